@@ -1,0 +1,38 @@
+"""Reports on TFLite models and TensorFlow graphs. docs/python-api.md describes this interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from reportgen.api import build, diff, read_model, read_models
+    from reportgen.errors import ModelError, ReportgenError, UsageError
+    from reportgen.probe.expose import expose_tensors
+    from reportgen.probe.values import probe_model
+    from reportgen.settings import ModelSettings, Settings, load_settings
+
+__version__ = "0.1.0"
+__all__ = [
+    "ModelError",
+    "ModelSettings",
+    "ReportgenError",
+    "Settings",
+    "UsageError",
+    "build",
+    "diff",
+    "expose_tensors",
+    "load_settings",
+    "probe_model",
+    "read_model",
+    "read_models",
+]
+
+# Lightest first: a name is imported on first use, so that no command pays for another's libraries.
+_HOMES = ("errors", "settings", "api", "probe.expose", "probe.values")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for home in _HOMES:
+            if found := getattr(import_module(f"reportgen.{home}"), name, None):
+                return found
+    raise AttributeError(f"module 'reportgen' has no attribute {name!r}")

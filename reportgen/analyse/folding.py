@@ -1,0 +1,53 @@
+"""Find the nodes that only prepare weights, and the node that each serves."""
+
+from reportgen.model import OMITTED, SMALL_ELEMENTS, Model, Node, Tensor, elements
+from reportgen.ops import SETTING_ROLES, family
+from reportgen.topology import Wiring
+
+
+def fold_constants(wiring: Wiring) -> None:
+    """Set `folded_into` on each node whose result is the same for every input, if some other node consumes it."""
+    nodes, tensors = wiring.nodes, wiring.tensors
+    fixed = {tensor.index for tensor in tensors if tensor.storage is not None and tensor.kind != "input"} | {OMITTED}
+    ends = {*wiring.graph.inputs, *wiring.graph.outputs}
+    static = []
+    for index in wiring.order:
+        node = nodes[index]
+        if (
+            node.outputs
+            and ends.isdisjoint(node.outputs)
+            and fixed.issuperset(node.inputs or node.outputs)
+            and _is_pure(node)
+        ):
+            fixed.update(node.outputs)
+            static.append(index)
+    for index in reversed(static):
+        # A variable belongs with the layer that reads it, rather than with its saver.
+        hosts = (child for child in wiring.children[index] if nodes[child].part == nodes[index].part and child != index)
+        if (host := next(hosts, None)) is not None:
+            nodes[index].folded_into = host if nodes[host].folded_into is None else nodes[host].folded_into
+
+
+def _is_pure(node: Node) -> bool:
+    return not node.calls and family(node.op) not in ("convolution", "dense") and "random" not in node.op.lower()
+
+
+def publish_settings(model: Model, wiring: Wiring) -> None:
+    """Set `value` on small constants that every consumer takes as a setting, such as an axis."""
+    settings: dict[int, bool] = {}
+    for node in wiring.nodes:
+        for position, tensor in enumerate(node.inputs):
+            if tensor != OMITTED and wiring.tensors[tensor].weights:
+                settings[tensor] = settings.get(tensor, True) and node.role(position) in SETTING_ROLES
+    for index, is_setting in settings.items():
+        described = wiring.tensors[index]
+        if is_setting and (values := model.constant(described)) and len(values) <= SMALL_ELEMENTS:
+            described.value = _shaped(values, described)
+
+
+def _shaped(values: list[object], tensor: Tensor) -> object:
+    if not tensor.shape:
+        return values[0]
+    if len(tensor.shape) == 2 and (width := tensor.shape[1]) and elements(tensor.shape) == len(values):
+        return [values[start : start + width] for start in range(0, len(values), width)]
+    return values

@@ -1,0 +1,99 @@
+"""How data moves through a TensorFlow graph: where it enters, and what it has been through."""
+
+import re
+from collections.abc import Container, Iterable
+from functools import cached_property
+
+from reportgen.model import Model, Shape
+from reportgen.ops import family
+from reportgen.topology import Wiring, reach
+
+SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
+"""These read a tensor's shape, not its values."""
+
+_SOURCE = re.compile(r"Placeholder(V2|WithDefault)?|_Arg|QueueDequeue\w*|IteratorGetNext(Sync)?|Unstage")
+
+
+class Flow(Wiring):
+    """Sets of nodes, by index. `forward` leaves out the machinery that is plain from its ops."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model.graphs[0])
+        self.model = model
+        self.sources = set(self.matching(_SOURCE))
+        self.dynamic = reach(self.sources, self.children.__getitem__)
+        self.machinery: Container[int] = ()
+
+    @cached_property
+    def _by_op(self) -> dict[str, list[int]]:
+        nodes: dict[str, list[int]] = {}
+        for index, node in enumerate(self.nodes):
+            nodes.setdefault(node.op, []).append(index)
+        return nodes
+
+    def matching(self, pattern: str | re.Pattern[str]) -> list[int]:
+        return sorted(index for op, nodes in self._by_op.items() if re.fullmatch(pattern, op) for index in nodes)
+
+    def forward_children(self, index: int) -> list[int]:
+        return [child for child in self.children[index] if child not in self.machinery]
+
+    def value_children(self, index: int) -> list[int]:
+        return [child for child in self.forward_children(index) if self.nodes[child].op not in SHAPE_OPS]
+
+    def value_consumers(self, tensor: int) -> list[int]:
+        return [
+            index
+            for index in self.consumers[tensor]
+            if index not in self.machinery and self.nodes[index].op not in SHAPE_OPS
+        ]
+
+    def downstream(self, starts: Iterable[int]) -> set[int]:
+        """The nodes whose values depend on these."""
+        return reach(starts, self.value_children)
+
+    def upstream(self, starts: Iterable[int]) -> set[int]:
+        """The nodes on whose values these depend, and the shape ops at which that stops."""
+        return reach(starts, lambda index: () if self.nodes[index].op in SHAPE_OPS else self.parents[index])
+
+    @cached_property
+    def weighted(self) -> set[int]:
+        """Nodes that hold, or only prepare, a variable or a float constant bigger than a scalar."""
+        holders = [
+            producer
+            for tensor in self.tensors
+            if (
+                tensor.kind == "variable"
+                or (tensor.kind == "constant" and tensor.shape and "int" not in tensor.dtype[:4])
+            )
+            and (producer := self.producer[tensor.index]) is not None
+        ]
+        return reach(holders, self.value_children, avoid=self.dynamic)
+
+    @cached_property
+    def layers(self) -> set[int]:
+        """Convolutions, dense layers and calls on the data. In a graph without any, whatever mixes it with weights."""
+        active = [index for index in self.dynamic if index not in self.machinery]
+        mixing = {index for index in active if any(parent in self.weighted for parent in self.parents[index])}
+        heavy = {
+            index
+            for index in active
+            if family(self.nodes[index].op) in ("convolution", "dense") or (index in mixing and self.nodes[index].calls)
+        }
+        return heavy or mixing
+
+    @cached_property
+    def learned(self) -> set[int]:
+        return self.downstream(self.layers)
+
+    @cached_property
+    def before_layers(self) -> set[int]:
+        """Nodes with a layer after them."""
+        return self.upstream(parent for layer in self.layers for parent in self.parents[layer])
+
+    def shape_of(self, index: int) -> Shape:
+        outputs = self.nodes[index].outputs
+        return self.tensors[outputs[0]].shape if outputs else None
+
+    def scalar(self, tensor: int) -> float | None:
+        values = self.model.constant(self.origin(tensor))
+        return values[0] if values and len(values) == 1 else None

@@ -1,0 +1,144 @@
+"""A graph's inputs and outputs, from settings, a stored signature or its structure, in that order."""
+
+from dataclasses import dataclass
+
+from reportgen.analyse.graphdef.assumptions import suggest_shapes
+from reportgen.analyse.graphdef.detector import detector_cut
+from reportgen.analyse.graphdef.flow import Flow
+from reportgen.analyse.graphdef.inputs import describe_feed, feed_points, needed_inputs, other_inputs
+from reportgen.analyse.graphdef.losses import Loss, find_loss
+from reportgen.analyse.graphdef.machinery import label_parts, plain_machinery
+from reportgen.analyse.graphdef.outputs import Choice, choose_outputs
+from reportgen.analyse.ports import make_port, refresh
+from reportgen.errors import ModelError, nearest
+from reportgen.model import Finding, Model, Part
+from reportgen.record import Candidate, GraphInterface, Port
+from reportgen.settings import ModelSettings
+from reportgen.text import plural, some_of
+from reportgen.topology import postorder
+
+_STATED = "Stated in the settings."
+
+
+@dataclass(frozen=True)
+class Answer:
+    inputs: list[Port]
+    outputs: list[Port]
+    interface: GraphInterface
+    flow: Flow
+
+
+def find_interface(model: Model, stated: ModelSettings) -> Answer:
+    flow = Flow(model)
+    flow.machinery = plain = plain_machinery(flow)
+    has_optimizer = "gradients" in plain.values()
+    loss = find_loss(flow, has_optimizer)
+    frozen = not any(tensor.kind == "variable" for tensor in flow.tensors)
+    signature = model.signatures[0] if model.signatures else None
+    stated_shapes = {_named(flow, name): shape for name, shape in stated.inputs.items()}
+
+    results: Choice
+    if signature:
+        results, other_results = dict.fromkeys(signature.outputs.values(), f"In signature {signature.key}."), {}
+    else:
+        results, other_results = choose_outputs(flow, loss, frozen)
+    if stated.outputs:
+        other_results, results = results | other_results, {_named(flow, name): _STATED for name in stated.outputs}
+    signed = list(signature.inputs.values()) if signature else []
+    points = feed_points(flow).union(signed, stated_shapes)
+    if signature and not stated.outputs and set(stated_shapes) <= set(signed):
+        fed = list(dict.fromkeys(signed))
+    else:
+        fed = needed_inputs(flow, results, points)
+
+    inputs = []
+    for tensor in fed:
+        feed = describe_feed(flow, tensor)
+        reason = f"In signature {signature.key}." if signature and tensor in signed else feed.reason
+        port = make_port(flow.tensors[tensor], feed.role, signature.inputs if signature else None)
+        port.reason, port.value = _STATED if tensor in stated_shapes else reason, feed.value
+        inputs.append(port)
+    outputs = [
+        make_port(flow.tensors[tensor], "output", signature.outputs if signature else None) for tensor in results
+    ]
+    needs = _inputs_by_node(flow, fed)
+    for port in outputs:
+        port.reason = results[port.index]
+        mask = needs.get(flow.producer[port.index], 0) if port.index not in fed else 1 << fed.index(port.index)
+        port.needs = [given.name for bit, given in enumerate(inputs) if mask >> bit & 1]
+
+    needed = flow.needed_for(results, set(fed))
+    _label(flow, plain, loss, needed, fed, list(results))
+    model.findings += suggest_shapes(flow, inputs, list(results), stated_shapes)
+    for port in (*inputs, *outputs):
+        refresh(port, flow.tensors[port.index])
+    interface = GraphInterface(
+        basis="settings" if stated.outputs else "signature" if signature else "structure",
+        frozen=frozen,
+        training=has_optimizer,
+        other_inputs=_candidates(flow, other_inputs(flow, points.difference(fed), loss), fed),
+        other_outputs=_candidates(flow, other_results, list(results)),
+        freeze_outputs=[] if frozen else list(dict.fromkeys(flow.nodes[at].name for at in flow.producers_of(results))),
+        cut=detector_cut(flow, needed),
+    )
+    if not frozen and model.format != "saved_model":
+        variables = plural(sum(tensor.kind == "variable" for tensor in flow.tensors), "variable")
+        message = (
+            f"The graph is not frozen: the values of its {variables} are in a checkpoint. "
+            f"Freeze it with the outputs {some_of(interface.freeze_outputs) or 'of your choice'}."
+        )
+        model.findings.append(Finding("not-frozen", "info", message))
+    return Answer(inputs, outputs, interface, flow)
+
+
+def _named(flow: Flow, name: str) -> int:
+    names = {tensor.name: tensor.index for tensor in flow.tensors}
+    if (plain := name.removesuffix(":0")) not in names:
+        raise ModelError(f"The settings name the node '{name}', which the graph does not have.{nearest(plain, names)}")
+    return names[plain]
+
+
+def _inputs_by_node(flow: Flow, fed: list[int]) -> dict[int | None, int]:
+    """For each node, the inputs that it needs as bits. Loops take further rounds."""
+    bits = {tensor: 1 << position for position, tensor in enumerate(fed)}
+    order = postorder(flow.order, lambda index: flow.nodes[index].control_inputs)
+    masks: dict[int | None, int] = {}
+    for _ in range(8):
+        before = dict(masks)
+        for index in order:
+            node, mask = flow.nodes[index], 0
+            for tensor in node.inputs:
+                mask |= bits.get(tensor) or masks.get(flow.producer[tensor], 0)
+            for other in node.control_inputs:
+                mask |= masks.get(other, 0)
+            masks[index] = mask
+        if masks == before:
+            break
+    return masks
+
+
+def _label(
+    flow: Flow, plain: dict[int, Part], loss: Loss, needed: set[int], fed: list[int], results: list[int]
+) -> None:
+    """Mark the graph's parts and ends."""
+    proper = needed.union(flow.producers_of(fed))
+    for signature in flow.model.signatures:
+        given = set(signature.inputs.values())
+        proper |= flow.needed_for(signature.outputs.values(), given).union(flow.producers_of(given))
+    proper.update(flow.matching("_Retval"))
+    if not results:
+        proper = {index for index in range(len(flow.nodes)) if index not in plain}
+    label_parts(flow, plain, proper, loss.nodes)
+    flow.graph.inputs, flow.graph.outputs = fed, results
+    for tensor in results:
+        if flow.tensors[tensor].kind == "intermediate":
+            flow.tensors[tensor].kind = "output"
+    for tensor in fed:
+        flow.tensors[tensor].kind = "input"
+
+
+def _candidates(flow: Flow, choice: Choice, chosen: list[int]) -> list[Candidate]:
+    taken = set(chosen)
+    return [
+        Candidate(flow.tensors[tensor].name, tensor, reason) for tensor, reason in choice.items() if tensor not in taken
+    ]

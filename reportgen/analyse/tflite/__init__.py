@@ -1,0 +1,1 @@
+"""What an engineer needs to put a TFLite model on a device."""

@@ -1,0 +1,158 @@
+"""The arena plan that TFLite Micro's greedy planner makes for a model's activations."""
+
+import itertools
+from collections import defaultdict
+
+from reportgen.model import OMITTED, Model, Tensor, byte_size, elements, is_open
+from reportgen.ops import PRECOMPILED
+from reportgen.record import Memory, NodeAddress, Placement
+from reportgen.text import some_of
+
+_ALIGNMENT = 16
+_RESOURCE_BYTES = 4
+_NEVER_USED = -1
+_STEPS_PER_BUCKET = 16
+# Comparisons of two tensors. Reached only when thousands are alive at once.
+_MOST_WORK = 20_000_000
+_CONTROL_FLOW = ("IF", "WHILE", "CALL_ONCE")
+_NEEDS_SCRATCH = (
+    "LSTM",
+    "UNIDIRECTIONAL_SEQUENCE_LSTM",
+    "SVDF",
+    "TRANSPOSE_CONV",
+    "MEAN",
+    "SUM",
+    "REDUCE_MAX",
+    "MIRROR_PAD",
+)
+
+
+class _TooTangled(Exception):
+    pass
+
+
+class _Timeline:
+    """Step 0 is before the first op. Each op takes a step, and so does entering a subgraph."""
+
+    def __init__(self, model: Model) -> None:
+        self._graphs = model.graphs
+        self._most_steps = 100_000 + 8 * sum(len(graph.nodes) + 1 for graph in model.graphs)
+        self.steps: list[NodeAddress | None] = [None]
+        self.spans: dict[tuple[int, int], list[int]] = {}
+        self._run(0, ())
+
+    def _touch(self, graph: int, tensors: list[int]) -> None:
+        step = len(self.steps) - 1
+        for tensor in tensors:
+            if tensor != OMITTED:
+                self.spans.setdefault((graph, tensor), [step, step])[1] = step
+
+    def _run(self, index: int, callers: tuple[int, ...]) -> None:
+        if index in callers or len(self.steps) > self._most_steps:
+            raise _TooTangled
+        graph = self._graphs[index]
+        self._touch(index, graph.inputs)
+        for position, node in enumerate(graph.nodes):
+            self.steps.append((index, position))
+            self._touch(index, node.outputs)
+            for call in (
+                sorted(node.calls, key=lambda call: call.role in ("else", "body")) if node.op in _CONTROL_FLOW else ()
+            ):
+                self.steps.append((index, position))
+                self._run(call.graph, (*callers, index))
+            self._touch(index, node.inputs + node.outputs)
+        self._touch(index, graph.outputs)
+
+
+def plan_memory(model: Model) -> Memory:
+    try:
+        timeline = _Timeline(model)
+        plan, pinned = _buffers(model, timeline)
+        _place(plan, pinned)
+    except _TooTangled:
+        return _unplanned("Its subgraphs or lifetimes are too tangled to plan.")
+    if any(
+        tensor.bytes is None and tensor.dtype != "resource" for tensor in model.graphs[0].tensors if not tensor.weights
+    ):
+        return _unplanned("Some tensors have no fixed size, such as strings, so there is no static plan.")
+    changes = [0] * (len(timeline.steps) + 1)
+    for buffer in plan:
+        if buffer.first_step != _NEVER_USED:
+            changes[buffer.first_step] += buffer.bytes
+            changes[buffer.last_step + 1] -= buffer.bytes
+    alive = list(itertools.accumulate(changes))
+    peak = max(range(len(timeline.steps)), key=lambda step: (alive[step], step > 0))
+    return Memory(
+        arena_bytes=max((buffer.offset + buffer.bytes for buffer in plan), default=0),
+        peak_bytes=alive[peak],
+        peak_node=timeline.steps[peak],
+        peak_tensors=sorted((b for b in plan if b.first_step <= peak <= b.last_step), key=lambda b: -b.bytes),
+        plan=plan,
+        left_out=_left_out(model),
+    )
+
+
+def _unplanned(reason: str) -> Memory:
+    return Memory(None, None, None, [], [], [reason])
+
+
+def _planned_bytes(tensor: Tensor) -> int:
+    if tensor.dtype == "resource":
+        return _RESOURCE_BYTES * (elements(tensor.working_shape) or 0)
+    return byte_size(tensor.dtype, tensor.working_shape) or 0
+
+
+def _buffers(model: Model, timeline: _Timeline) -> tuple[list[Placement], list[bool]]:
+    """Every tensor to be placed, and whether the file's offline plan has already placed it."""
+    plan, pinned = [], []
+    offline = iter(model.offline_offsets)
+    for at, graph in enumerate(model.graphs):
+        for tensor in graph.tensors:
+            offset = next(offline, -1)
+            if not tensor.weights and (tensor.kind != "variable" or offset >= 0) and (size := _planned_bytes(tensor)):
+                first, last = timeline.spans.get((at, tensor.index), (_NEVER_USED, _NEVER_USED))
+                if tensor.kind == "variable":
+                    first, last = 0, len(timeline.steps) - 1
+                plan.append(
+                    Placement(at, tensor.index, max(offset, 0), -(-size // _ALIGNMENT) * _ALIGNMENT, first, last)
+                )
+                pinned.append(offset >= 0)
+    return plan, pinned
+
+
+def _place(plan: list[Placement], pinned: list[bool]) -> None:
+    """Largest first, each into the lowest gap among those alive with it. Buckets of time keep this near linear."""
+    buckets: defaultdict[int, list[tuple[int, int, int, int]]] = defaultdict(list)
+    work = 0
+    for index in sorted(range(len(plan)), key=lambda index: (not pinned[index], -plan[index].bytes, -index)):
+        buffer = plan[index]
+        first, last = buffer.first_step, buffer.last_step
+        touched = [buckets[at] for at in range(first // _STEPS_PER_BUCKET, last // _STEPS_PER_BUCKET + 1)]
+        work += sum(map(len, touched)) + len(touched)
+        if work > _MOST_WORK:
+            raise _TooTangled
+        if not pinned[index]:
+            rivals = {other for bucket in touched for other in bucket if other[2] <= last and other[3] >= first}
+            for start, end, _, _ in sorted(rivals):
+                if start - buffer.offset >= buffer.bytes:
+                    break
+                buffer.offset = max(buffer.offset, end)
+        placed = buffer.offset, buffer.offset + buffer.bytes, first, last
+        for bucket in touched:
+            bucket.append(placed)
+
+
+def _left_out(model: Model) -> list[str]:
+    ops = {node.op for graph in model.graphs for node in graph.nodes}
+    notes = [
+        "Weights, which stay in the model's own memory.",
+        "The arena's tail: the runtime's bookkeeping, per-channel multipliers and variable tensors.",
+        "Scratch buffers of kernels, which depend on the target. Optimized kernels such as CMSIS-NN ask for more.",
+    ]
+    if scratch := sorted(ops.intersection(_NEEDS_SCRATCH)):
+        notes[-1] += f" Even the reference kernels need some for {some_of(scratch, 8)}."
+    if not ops.isdisjoint(PRECOMPILED):
+        notes.append("Memory that the accelerator uses for the compiled part.")
+    if any(is_open(model.graphs[0].tensors[index].shape) for index in model.graphs[0].inputs):
+        notes.append("Growth from resizing a dynamic input. The plan is for the stored shapes.")
+    return notes

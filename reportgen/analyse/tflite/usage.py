@@ -1,0 +1,73 @@
+"""A TFLite model's inputs and outputs, with what they mean and how to convert their values."""
+
+from reportgen.analyse.ports import make_port
+from reportgen.model import DTYPE_BITS, Model, PortMetadata, Tensor, is_open
+from reportgen.ops import DETECTION_OP
+from reportgen.record import Formula, Port
+from reportgen.text import float32_text, value_text
+
+_DETECTION_OUTPUTS = (
+    "Boxes, as ymin, xmin, ymax, xmax from 0 to 1.",
+    "Class of each box, counted from 0 without the background.",
+    "Score of each box.",
+    "Number of valid boxes.",
+)
+
+
+def integer_range(dtype: str) -> tuple[int, int] | None:
+    if dtype not in DTYPE_BITS or "int" not in dtype:
+        return None
+    bits = DTYPE_BITS[dtype]
+    return (0, (1 << bits) - 1) if "uint" in dtype else (-(1 << bits - 1), (1 << bits - 1) - 1)
+
+
+def formula(tensor: Tensor) -> Formula | None:
+    """For a tensor with one scale."""
+    quantization, bounds = tensor.quantization, integer_range(tensor.dtype)
+    if not quantization or len(quantization.scale) != 1 or not quantization.scale[0] or not bounds:
+        return None
+    scale, zero_point = quantization.scale[0], quantization.zero_point[0]
+    low, high = bounds
+    return Formula(
+        f"real = {float32_text(scale)} * " + (f"(q{_signed(-zero_point)})" if zero_point else "q"),
+        f"q = clamp(round(real / {float32_text(scale)}){_signed(zero_point)}, {low}, {high})",
+        scale * (low - zero_point),
+        scale * (high - zero_point),
+    )
+
+
+def _signed(term: int) -> str:
+    return f" {'+' if term > 0 else '-'} {abs(term)}" if term else ""
+
+
+def find_ports(model: Model) -> tuple[list[Port], list[Port]]:
+    main = model.graphs[0]
+    signature = next((signature for signature in model.signatures if signature.graph == 0), None)
+    inputs = [make_port(main.tensors[at], "data", signature.inputs if signature else None) for at in main.inputs]
+    outputs = [make_port(main.tensors[at], "output", signature.outputs if signature else None) for at in main.outputs]
+    for port in (*inputs, *outputs):
+        port.formula = formula(port)
+    for port in inputs:
+        if is_open(port.shape):
+            port.suggested_shape = port.assumed_shape
+    if model.metadata:
+        for ports, described in ((inputs, model.metadata.inputs), (outputs, model.metadata.outputs)):
+            for port, metadata in zip(ports, described, strict=False):
+                port.meaning = _meaning(metadata) or None
+    detections = {
+        tensor: meaning
+        for node in main.nodes
+        if node.op == DETECTION_OP
+        for tensor, meaning in zip(node.outputs, _DETECTION_OUTPUTS, strict=False)
+    }
+    for port in outputs:
+        port.meaning = detections.get(port.index, port.meaning)
+    return inputs, outputs
+
+
+def _meaning(metadata: PortMetadata) -> str:
+    parts = [metadata.description.strip() or metadata.name, metadata.content]
+    if metadata.mean and metadata.std:
+        mean, std = (value_text(values[0] if len(values) == 1 else values) for values in (metadata.mean, metadata.std))
+        parts.append(f"Normalized as (value - {mean}) / {std}")
+    return " ".join(f"{part.rstrip('.')}." for part in parts if part)

@@ -1,0 +1,60 @@
+"""The functions behind the commands, for Python programs."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reportgen.errors import UsageError
+from reportgen.locate import locate_model
+from reportgen.record import Diff, Report
+from reportgen.settings import Settings
+
+if TYPE_CHECKING:
+    from reportgen.run.build import BuildResult
+
+AnyPath = str | os.PathLike[str]
+
+
+def read_models(path: AnyPath, settings: Settings | None = None) -> list[Report]:
+    """The record of a model, or of each model in a bundle. It is read in this process."""
+    from reportgen.run.reading import read_file
+
+    located = locate_model(Path(path))
+    reading = read_file(located.file, None, (settings or Settings()).for_model(located.file.location))
+    return located.choose({report.source: report for report in reading.reports}, reading.failed)
+
+
+def read_model(path: AnyPath, settings: Settings | None = None) -> Report:
+    """The record of one model. For a bundle, name the member: `bundle.task/member.tflite`."""
+    reports = read_models(path, settings)
+    if len(reports) > 1:
+        raise UsageError(f"{path} is a bundle. Name one of {', '.join(report.source for report in reports)}.")
+    return reports[0]
+
+
+def build(
+    paths: AnyPath | Sequence[AnyPath],
+    output: AnyPath = "site",
+    settings: Settings | None = None,
+    *,
+    jobs: int | None = None,
+    baseline: AnyPath | None = None,
+) -> "BuildResult":
+    """Write a site, or one file if `output` ends in .html, .zip or .md. Models that fail are in `index.failed`."""
+    from reportgen.run.build import run_build
+    from reportgen.run.progress import Progress
+
+    listed = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    return run_build(
+        listed, Path(output), settings or Settings(), jobs, Path(baseline) if baseline else None, Progress()
+    )
+
+
+def diff(old: AnyPath, new: AnyPath, settings: Settings | None = None, *, jobs: int | None = None) -> Diff:
+    """Each side is a model, a folder of models, or a report that was built earlier."""
+    from reportgen.run.pool import Pool
+    from reportgen.run.releases import compare_paths
+
+    with Pool(jobs) as pool:
+        return compare_paths(Path(old), Path(new), settings or Settings(), pool)

@@ -1,0 +1,16 @@
+"""Guards for zip files that other people made."""
+
+import lzma
+import struct
+import zipfile
+import zlib
+
+from reportgen import limits
+
+# zipfile lets each of these out for one kind of damage or another.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError, OSError, RuntimeError, ValueError)
+
+
+def check_unpacked_size(archive: zipfile.ZipFile, packed_size: int) -> None:
+    plausible = min(packed_size * limits.PACKING_RATIO + 64 * limits.MIB, packed_size + limits.UNPACKED_BYTES)
+    limits.check(sum(info.file_size for info in archive.infolist()), plausible, "bytes once unpacked")

@@ -1,0 +1,138 @@
+"""Find the models under the paths that the user gave."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reportgen.errors import ModelError, UsageError
+from reportgen.record import Omission
+from reportgen.settings import Settings
+from reportgen.sniff import EXTENSIONS, Content, NotAModel, sniff
+from reportgen.text import path_text
+
+_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    source: str
+    path: Path
+    content: Content
+    folder: Path
+    """The input folder that it was found in. Nothing that a model or its card names is read from outside."""
+    location: Path
+    """The file, or a SavedModel's folder."""
+    variable_files: tuple[Path, ...]
+    bytes: int
+
+    @property
+    def needs_tensorflow(self) -> bool:
+        return self.content.kind not in ("tflite", "bundle")
+
+    def sha256(self) -> str:
+        return digest_files([self.path, *self.variable_files])
+
+
+@dataclass
+class Discovery:
+    root: Path
+    files: list[ModelFile] = field(default_factory=list)
+    failed: list[Omission] = field(default_factory=list)
+    skipped: list[Omission] = field(default_factory=list)
+
+
+def digest_files(paths: Sequence[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb", buffering=0) as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def inside(folder: Path, path: Path) -> bool:
+    """Whether this is a regular file within the folder, once links are followed."""
+    try:
+        return path.is_file() and path.resolve().is_relative_to(folder.resolve())
+    except (OSError, ValueError):
+        return False
+
+
+def discover(paths: Sequence[Path], settings: Settings, output: Path | None = None) -> Discovery:
+    """Raises UsageError if the paths hold no model, sound or damaged."""
+    for path in paths:
+        if not os.path.lexists(path):
+            raise UsageError(f"{path}: no such file or folder.")
+    given = [Path(os.path.abspath(path)) for path in paths]
+    folders = [path if path.is_dir() else path.parent for path in given]
+    try:
+        found = Discovery(Path(os.path.commonpath(folders or ["."])))
+    except ValueError as error:
+        raise UsageError(f"The paths need a common parent folder: {error}.") from error
+    candidates: dict[Path, Path] = {}
+    for path, folder in zip(given, folders, strict=True):
+        for file in _walk(path, output, found) if path == folder else [path]:
+            candidates.setdefault(file, folder)
+    sources: set[str] = set()
+    for file in sorted(candidates):
+        if settings.admits(_source(file, found.root)):
+            _judge(file, candidates[file], found, sources)
+    if not found.files and not found.failed:
+        raise no_model_found(paths, found.skipped)
+    return found
+
+
+def no_model_found(paths: Sequence[Path], skipped: Sequence[Omission]) -> UsageError:
+    reasons = "".join(f"\n  {omission.source}: {omission.reason}" for omission in skipped[:20])
+    return UsageError(f"No model found in {', '.join(map(str, paths))}.{reasons}")
+
+
+def _source(path: Path, root: Path) -> str:
+    return path_text(path.name if path == root else path.relative_to(root).as_posix())
+
+
+def _walk(top: Path, output: Path | None, found: Discovery) -> Iterator[Path]:
+    seen = {os.path.realpath(output)} if output else set()
+    pending = deque([top])
+    while pending:
+        folder = pending.popleft()
+        real = os.path.realpath(folder)
+        if real in seen:
+            continue
+        seen.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            found.failed.append(Omission(_source(folder, found.root), f"Cannot list the folder: {error.strerror}."))
+            continue
+        for entry in entries:
+            if not os.path.isdir(entry):
+                if os.path.splitext(entry.name)[1].lower() in EXTENSIONS:
+                    yield Path(entry)
+            elif not entry.name.startswith("."):
+                # Links wait, so that a folder reached both ways goes by its own name.
+                (pending.append if entry.is_symlink() else pending.appendleft)(Path(entry))
+
+
+def _judge(path: Path, folder: Path, found: Discovery, sources: set[str]) -> None:
+    location = path
+    try:
+        content = sniff(path)
+        variables: list[Path] = []
+        is_folder = content.kind == "saved_model" and path.name.lower() in _SAVED_MODEL_FILES
+        if is_folder and _source(path.parent, found.root) not in sources:
+            location = path.parent
+            variables = sorted(file for file in location.glob("variables/variables.*") if file.is_file())
+        size = sum(file.stat().st_size for file in (path, *variables))
+    except NotAModel as reason:
+        found.skipped.append(Omission(_source(path, found.root), str(reason)))
+    except ModelError as error:
+        found.failed.append(Omission(_source(path, found.root), str(error)))
+    except OSError as error:
+        found.failed.append(Omission(_source(path, found.root), f"Cannot open the file: {error.strerror}."))
+    else:
+        source = _source(location, found.root)
+        sources.add(source)
+        found.files.append(ModelFile(source, path, content, folder, location, tuple(variables), size))

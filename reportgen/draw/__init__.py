@@ -1,0 +1,1 @@
+"""Drawing: fold and group a graph into views (pure), lay each out with Graphviz, and write its SVG."""

@@ -1,0 +1,26 @@
+"""Every view of a model, drawn."""
+
+from dataclasses import dataclass
+
+from reportgen.draw.layout import lay_out
+from reportgen.draw.svg import to_svg
+from reportgen.draw.views import View, graph_views
+from reportgen.record import Report
+
+
+@dataclass(frozen=True)
+class Drawing:
+    view: View
+    svg: str
+
+
+def draw_model(report: Report) -> list[Drawing]:
+    """In the order of the views' numbers."""
+    marks: dict[int, dict[int, str]] = {}
+    for layer in report.changes.layers if report.changes else ():
+        if layer.kind != "removed":
+            marks.setdefault(layer.graph, {})[layer.node] = layer.kind
+    views: list[View] = []
+    for index, graph in enumerate(report.graphs):
+        views += graph_views(graph, index, len(views), report.format != "tflite", marks.get(index, {}))
+    return [Drawing(view, to_svg(view, lay_out(view))) for view in views]

@@ -1,0 +1,29 @@
+"""Failures that users can act on. Each carries a whole message and the command's exit code."""
+
+from collections.abc import Iterable
+
+
+class ReportgenError(Exception):
+    exit_code = 1
+
+
+class ModelError(ReportgenError):
+    """One model cannot be read or run. A build reports it and goes on."""
+
+
+class UsageError(ReportgenError):
+    """The call itself is wrong, so nothing is done."""
+
+    exit_code = 2
+
+
+def damaged(cause: str) -> ModelError:
+    return ModelError(f"The file is cut short or damaged: {cause}. Download, copy or export it again.")
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to an error, naming the choice closest to a mistyped word."""
+    import difflib
+
+    matches = difflib.get_close_matches(word, list(choices), n=1, cutoff=0)
+    return f" Did you mean '{matches[0]}'?" if matches else ""

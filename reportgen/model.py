@@ -1,0 +1,227 @@
+"""The format-neutral model that readers produce.
+
+Graphs, nodes and tensors go into the record as they are. Fields under "analysis" are empty until then.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct
+
+Shape = list[int | None] | None
+Format = Literal["tflite", "graphdef", "metagraph", "saved_model"]
+TensorKind = Literal["input", "output", "constant", "variable", "intermediate", "missing"]
+Part = Literal[
+    "model",
+    "gradients",
+    "optimizer",
+    "loss",
+    "savers",
+    "initializers",
+    "summaries",
+    "asserts",
+    "input pipeline",
+    "other",
+]
+
+OMITTED = -1
+"""In `Node.inputs`, an optional operand that is left out."""
+
+SMALL_ELEMENTS = 16
+"""The most values that a constant may have for them to be published as an op's setting."""
+
+DTYPE_BITS = {
+    **{f"{family}{bits}": bits for family in ("int", "uint") for bits in (2, 4, 8, 16, 32, 64)},
+    "float16": 16, "bfloat16": 16, "float32": 32, "float64": 64, "float8_e4m3fn": 8, "float8_e5m2": 8,
+    "bool": 8, "complex64": 64, "complex128": 128,
+    "qint8": 8, "quint8": 8, "qint16": 16, "quint16": 16, "qint32": 32,
+}
+
+
+def is_float(dtype: str) -> bool:
+    return dtype.startswith(("float", "bfloat", "complex"))
+
+
+def is_open(shape: Sequence[int | None] | None) -> bool:
+    return shape is None or None in shape
+
+
+def elements(shape: Sequence[int | None] | None) -> int | None:
+    if shape is None or None in shape:
+        return None
+    count = math.prod(size or 0 for size in shape)
+    return count if count < 1 << 63 else None
+
+
+def byte_size(dtype: str, shape: Shape) -> int | None:
+    count, bits = elements(shape), DTYPE_BITS.get(dtype)
+    return None if count is None or bits is None else (count * bits + 7) // 8
+
+
+class Finding(Struct):
+    code: str
+    severity: Literal["info", "warning", "error"]
+    message: str
+
+
+class Quantization(Struct, omit_defaults=True, gc=False):
+    """real = scale * (q - zero_point)."""
+
+    scale: list[float]
+    zero_point: list[int]
+    axis: int | None
+    scheme: Literal["per-tensor", "per-channel", "blockwise", "multi-axis", "custom", "range", "invalid"]
+    block_size: int | None = None
+    scale_tensor: int | None = None
+    zero_point_tensor: int | None = None
+    min: list[float] = []
+    max: list[float] = []
+    bits: int | None = None
+
+
+class Weights(Struct, omit_defaults=True, gc=False):
+    """What is published of a constant's stored values."""
+
+    digest: str | None
+    stored_bytes: int
+    min: float | None = None
+    max: float | None = None
+    zero_share: float | None = None
+    non_finite: int = 0
+    sparse: bool = False
+
+
+class Tensor(Struct, omit_defaults=True, gc=False):
+    name: str
+    index: int
+    dtype: str
+    shape: Shape
+    bytes: int | None
+    quantization: Quantization | None
+    kind: TensorKind
+    shape_source: Literal["stored", "inferred"] = "stored"
+    assumed_shape: Shape = None
+    """For an open shape: the one stored for TFLite's first allocation, or the one under the suggested inputs."""
+    storage: int | None = None
+    """Equal for constants and variables that share their values."""
+    weights: Weights | None = None
+    # analysis
+    value: Any = None
+    allocation: str | None = None
+    lifetime: tuple[int, int] | None = None
+    readable_after_invoke: bool | None = None
+
+    @property
+    def working_shape(self) -> Shape:
+        return self.shape if self.assumed_shape is None else self.assumed_shape
+
+
+class Call(Struct, gc=False):
+    role: str
+    graph: int
+
+
+class Node(Struct, omit_defaults=True, gc=False):
+    name: str
+    op: str
+    inputs: list[int]
+    outputs: list[int]
+    roles: list[str] = []
+    """What each input is to the op: filter, bias, axis. May be shorter than `inputs`."""
+    control_inputs: list[int] = []
+    options: dict[str, Any] = {}
+    calls: list[Call] = []
+    version: int | None = None
+    activation: str | None = None
+    origin: Literal["builtin", "custom", "flex"] = "builtin"
+    # analysis
+    part: Part = "model"
+    folded_into: int | None = None
+    parameters: int = 0
+    macs: int | None = 0
+
+    def role(self, position: int) -> str:
+        return self.roles[position] if position < len(self.roles) else "input"
+
+
+class Graph(Struct):
+    name: str
+    nodes: list[Node]
+    tensors: list[Tensor]
+    inputs: list[int]
+    outputs: list[int]
+    # analysis
+    used: bool = True
+    svg: str | None = None
+
+
+class Signature(Struct):
+    key: str
+    graph: int
+    inputs: dict[str, int]
+    outputs: dict[str, int]
+
+
+class PortMetadata(Struct, omit_defaults=True):
+    name: str = ""
+    description: str = ""
+    content: str = ""
+    mean: list[float] = []
+    std: list[float] = []
+    files: list[str] = []
+
+
+class Metadata(Struct):
+    """What the authors embedded in a TFLite file."""
+
+    about: dict[str, str]
+    inputs: list[PortMetadata]
+    outputs: list[PortMetadata]
+
+
+class PackedFile(Struct):
+    name: str
+    bytes: int
+    digest: str
+    labels: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The outcome of shape inference. `shapes` is keyed by graph, then tensor."""
+
+    shapes: Mapping[int, Mapping[int, Shape]]
+    objector: str | None = None
+    objection: str = ""
+
+
+class ShapeJudge(Protocol):
+    def __call__(self, feeds: Mapping[int, Shape], values: Mapping[int, Any], outputs: Sequence[int]) -> Trial:
+        """Infer what the main graph's `outputs` need, with these tensors given these shapes and values."""
+
+
+@dataclass
+class Model:
+    format: Format
+    graphs: list[Graph]
+    signatures: list[Signature] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    details: dict[str, str] = field(default_factory=dict)
+    small_constants: dict[int, list[Any]] = field(default_factory=dict)
+    """Flat values by `Tensor.storage`. Analyses read them and publish only those that are an op's settings."""
+    # TFLite
+    declared_runtime: str | None = None
+    metadata: Metadata | None = None
+    packed_files: list[PackedFile] = field(default_factory=list)
+    offline_offsets: list[int] = field(default_factory=list)
+    other_bytes: dict[str, int] = field(default_factory=dict)
+    weight_files: list[str] = field(default_factory=list)
+    external_bytes: int = 0
+    # TensorFlow
+    text_encoding: str | None = None
+    judge: ShapeJudge | None = None
+
+    def constant(self, tensor: Tensor) -> list[Any] | None:
+        return None if tensor.storage is None else self.small_constants.get(tensor.storage)

@@ -1,0 +1,1 @@
+"""GraphDefs, MetaGraphs and SavedModels. Importing a module of this package imports TensorFlow."""

@@ -1,0 +1,91 @@
+"""The jinja2 environment. It is always the sandbox, so a user's template runs under the same rules as ours."""
+
+import contextlib
+import shlex
+import traceback
+from functools import lru_cache
+from typing import Any
+
+from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
+
+from reportgen import __version__, text
+from reportgen.errors import UsageError
+from reportgen.render import cells, changes
+from reportgen.theme import Theme, default_files
+
+_FILTERS = {
+    "shape": text.shape_text,
+    "size": text.size_text,
+    "count": text.count_text,
+    "rounded": text.rounded_count,
+    "plural": text.plural,
+    "value": text.value_text,
+    "some": text.some_of,
+    "short": text.shorten,
+    "scale": cells.scale_text,
+    "zero_point": cells.zero_point_text,
+    "range": cells.range_text,
+    "dimension": cells.dimension_text,
+    "accepted": cells.accepted_text,
+    "layer_groups": changes.layer_groups,
+    "status": changes.status_text,
+    "figure_cells": changes.figure_cells,
+    "breaking_first": changes.breaking_first,
+    "headline": changes.headline,
+    "shell": shlex.quote,
+    "format_name": cells.FORMAT_NAMES.get,
+    "lines": lambda block: Markup("\n").join(map(text.printable, block.rstrip("\n").split("\n"))),
+}
+
+
+def _shown(value: Any) -> Any:
+    return text.printable(value) if type(value) is str else value
+
+
+@lru_cache(maxsize=2)
+def environment(theme: Theme) -> ImmutableSandboxedEnvironment:
+    # Originals stay reachable, so that an override can extend one block.
+    files = theme.files() | {f"default/{name}": source for name, source in default_files().items()}
+
+    def load(name: str) -> tuple[str, str, None] | None:
+        return (text.decode_document(files[name]), name, None) if name in files else None
+
+    made = ImmutableSandboxedEnvironment(
+        loader=FunctionLoader(load),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=_shown,
+        optimized=False,  # it finds nothing to fold here, and compiling is on every worker's path
+    )
+    made.filters |= _FILTERS  # type: ignore[arg-type]
+    ours = default_files()
+    extra_styles = [name for name, _ in theme.overrides if name.endswith(".css") and name not in ours]
+    made.globals |= {"site_title": theme.title, "version": __version__, "extra_styles": extra_styles}
+    return made
+
+
+def precompile(theme: Theme) -> None:
+    for name in default_files():
+        if name.endswith(".html") and name not in ("diff.html", "listing.html"):
+            with contextlib.suppress(TemplateSyntaxError):  # `render` reports it
+                environment(theme).get_template(name)
+
+
+def render(theme: Theme, name: str, **context: Any) -> bytes:
+    try:
+        template: Template = environment(theme).get_template(name)
+        return template.render(context).encode()
+    except Exception as error:
+        if not any(name.endswith(".html") for name, _ in theme.overrides):
+            raise
+        if isinstance(error, TemplateSyntaxError):
+            place = f"{error.name}, line {error.lineno}"
+        else:
+            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".html")]
+            place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else name
+        raise UsageError(f"The template {place}, failed: {type(error).__name__}: {error}") from error

@@ -1,0 +1,58 @@
+"""The files that a site has once: the index, its data, the schemas and the assets."""
+
+import msgspec
+from markupsafe import Markup, escape
+
+from reportgen.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL
+from reportgen.record import Entry, Index, Report
+from reportgen.render import charts
+from reportgen.render.cards import Card
+from reportgen.render.environment import render
+from reportgen.serial import to_json
+from reportgen.text import printable
+from reportgen.theme import Theme
+
+
+def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, bytes]:
+    """`index.files` lists the models' files. These are added to it."""
+    files = {name: content for name, content in theme.files().items() if name.startswith("assets/")}
+    files |= card.images if card else {}
+    files[NO_JEKYLL] = b""
+    for name, kind in (("record", Report), ("index", Index)):
+        files[f"{name}.schema.json"] = json_schema(kind)
+    twins: dict[str, list[Entry]] = {}
+    users: dict[str, list[tuple[Entry, int]]] = {}
+    for entry in index.models:
+        twins.setdefault(entry.sha256, []).append(entry)
+        for op, count in entry.op_counts.items():
+            users.setdefault(op, []).append((entry, count))
+    files[INDEX_PAGE] = render(
+        theme,
+        "index.html",
+        root="",
+        index=index,
+        card=card,
+        twins=twins,
+        user_links=_user_links,
+        op_users=sorted(users.items(), key=lambda item: (-len(item[1]), item[0])),
+        scatter=charts.size_against_macs(index.models),
+        diffs=[entry.changes for entry in index.models if entry.changes] + index.removed,
+    )
+    files["assets/models.js"] = b"reportgen.receive(%s);\n" % to_json(
+        [(entry.source, entry.page, list(entry.op_counts)) for entry in index.models]
+    )
+    index.files = sorted({*index.files, *files, INDEX_DATA})
+    files[INDEX_DATA] = to_json(index)
+    return files
+
+
+def _user_links(users: list[tuple[Entry, int]]) -> Markup:
+    """Written here because there is one for each op of each model."""
+    return Markup(
+        ", ".join(f'<a href="{entry.page}">{escape(printable(entry.source))}</a> ×{count}' for entry, count in users)
+    )
+
+
+def json_schema(kind: type) -> bytes:
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(kind)}
+    return msgspec.json.format(to_json(schema), indent=1) + b"\n"

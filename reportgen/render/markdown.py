@@ -1,0 +1,157 @@
+"""Markdown for release notes, pull requests and job summaries."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import quote
+
+from reportgen.record import Diff, Entry, Index, ModelDiff, Omission
+from reportgen.render import changes
+from reportgen.render.cells import FORMAT_NAMES
+from reportgen.text import count_text, plural, printable, rounded_count, shape_text, shorten, size_text, some_of
+
+RELEASE_TEXT_LIMIT = 125_000
+"""GitHub's, in characters."""
+_ROOM_FOR_NOTE = 300
+_MOST_ROWS = 30
+
+
+def _entities(text: str, special: str) -> str:
+    return re.sub(special, lambda match: f"&#{ord(match[0])};", printable(text))
+
+
+def plain(text: str) -> str:
+    """Also breaks up what GitHub would turn into a link or a mention."""
+    escaped = _entities(text, r"[\\`*\[\]<>|&~$#{}]|(?<![^\W_])_|_(?![^\W_])")
+    return re.sub(r"(@|://|\bwww\.)", "<span>\\1</span>", escaped)
+
+
+def code(text: str) -> str:
+    text = shorten(text, 160)
+    if re.fullmatch(r"[\w./:;,?@+=()\[\]-]+( [\w./:;,?@+=()\[\]-]+)*", text):
+        return f"`{text}`"
+    return "<code>" + _entities(text, r"[^\w ./:;,-]|_") + "</code>" if text else ""
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return [*("| " + " | ".join(line) + " |" for line in lines), ""] if len(lines) > 2 else []
+
+
+def _fit(essential: Iterable[str], sections: Iterable[Iterable[str]]) -> str:
+    """Whole sections while they fit, and a note for what does not."""
+    blocks = [*(f"{line}\n" for line in essential), *("\n".join(section) + "\n" for section in sections)]
+    size = 0
+    for count, block in enumerate(blocks):
+        size += len(block.encode())
+        if size > RELEASE_TEXT_LIMIT - _ROOM_FOR_NOTE:
+            return (
+                "".join(blocks[:count])
+                + "\nThe rest is left out to fit GitHub's length limit. The HTML report has it all.\n"
+            )
+    return "".join(blocks).rstrip("\n") + "\n"
+
+
+def summary(index: Index) -> str:
+    diffs = [entry.changes for entry in index.models if entry.changes] + index.removed
+    rows = (
+        [
+            code(entry.source),
+            FORMAT_NAMES[entry.format],
+            entry.quantization,
+            size_text(entry.bytes),
+            rounded_count(entry.parameters),
+            rounded_count(entry.macs),
+            f"`{entry.sha256}`",
+        ]
+        for entry in index.models
+    )
+    essential = [f"## {plain(index.title)}", "", *_failures(index.failed)]
+    if diffs:
+        essential += [changes.headline(diffs), "", *_breaking(diffs)]
+    essential += _table(["Model", "Format", "Quantization", "Size", "Parameters", "MACs", "SHA-256"], rows)
+    return _fit(essential, map(_model, index.models))
+
+
+def _failures(failed: list[Omission]) -> list[str]:
+    return (
+        [*(f"- **Could not read** {code(failure.source)}: {plain(failure.reason)}" for failure in failed), ""]
+        if failed
+        else []
+    )
+
+
+def _breaking(diffs: list[ModelDiff]) -> list[str]:
+    lines = [
+        f"- **Breaking**, {code(diff.source)}: {plain(change.message)}" for diff in diffs for change in diff.breaking
+    ]
+    return [*lines, ""] if lines else []
+
+
+def _model(entry: Entry) -> Iterator[str]:
+    yield from (f"### {code(entry.source)}", "")
+    facts = [f"{entry.bytes:,} bytes", plural(sum(entry.op_counts.values()), "op")]
+    if entry.arena_bytes is not None:
+        facts.append(f"arena {entry.arena_bytes:,} bytes")
+    if entry.minimum_runtime:
+        facts.append(f"runtime {plain(entry.minimum_runtime)} or later")
+    if entry.changes:
+        facts.append(plain(changes.status_text(entry.changes)))
+    if entry.download:
+        facts.append(f"[download]({quote(entry.download, safe=':/%?=&#@+')})")
+    yield from (", ".join(facts), "")
+    rows = [
+        [
+            kind,
+            code(port.name),
+            code(port.key or ""),
+            plain(port.dtype),
+            code(shape_text(port.shape)),
+            count_text(port.bytes),
+            port.scale,
+            port.zero_point,
+        ]
+        for kind, ports in (("input", entry.inputs), ("output", entry.outputs))
+        for port in ports[:_MOST_ROWS]
+    ]
+    yield from _table(["", "Name", "Key", "Type", "Shape", "Bytes", "Scale", "Zero point"], rows)
+    if hidden := len(entry.inputs) + len(entry.outputs) - len(rows):
+        yield from (f"And {hidden:,} more inputs and outputs.", "")
+    if entry.findings:
+        yield from (*(f"- **{finding.severity}**: {plain(finding.message)}" for finding in entry.findings), "")
+
+
+def diff_markdown(diff: Diff) -> str:
+    essential = [
+        "## Model changes",
+        "",
+        changes.headline(diff.models),
+        "",
+        *_failures(diff.failed),
+        *_breaking(diff.models),
+    ]
+    return _fit(
+        essential,
+        (_model_changes(model) for model in changes.breaking_first(diff.models) if model.status != "identical"),
+    )
+
+
+def _model_changes(diff: ModelDiff) -> Iterator[str]:
+    yield from (f"### {code(diff.source)}: {plain(changes.status_text(diff))}", "")
+    if others := [f"- {plain(change.message)}" for change in diff.changes if not change.breaking]:
+        yield from (*others, "")
+    rows = ([plain(cell) for cell in changes.figure_cells(figure)] for figure in diff.figures + diff.op_counts)
+    yield from _table(["", "Old", "New", "Change"], rows)
+    groups = changes.layer_groups(diff)
+    yield from _table(
+        ["Layers", "How", "Which"],
+        (
+            [
+                f"{len(group.layers):,} {group.kind}",
+                plain(group.detail),
+                code(some_of((layer.name for layer in group.layers), 2)),
+            ]
+            for group in groups[:_MOST_ROWS]
+        ),
+    )
+    if len(groups) > _MOST_ROWS:
+        yield from (f"And {len(groups) - _MOST_ROWS:,} more kinds of change.", "")

@@ -1,0 +1,169 @@
+"""The tables of every node and every tensor. The same rows feed the page, the viewer's panel and the CSV."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from markupsafe import Markup, escape
+
+from reportgen.model import OMITTED, Graph, Node, Quantization, Tensor
+from reportgen.record import Report
+from reportgen.render import cells
+from reportgen.text import printable, shape_text, some_of, value_text
+
+Cell = str | int | None | tuple[str, str]
+"""Text, a number, unknown, or a summary with its details."""
+
+# Longer tables put their first rows on the page and all of them in a listing.
+_WHOLE_TABLE_ROWS = 1000
+_FIRST_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[tuple[str, str]]
+    """Each a heading and a kind: index, name, text, long or number."""
+    addresses: list[str]
+    rows: list[list[Cell]]
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.rows) > _WHOLE_TABLE_ROWS
+
+    def html(self, whole: bool = False) -> Markup:
+        """Written here because a template takes ten times as long over so many cells."""
+        count = len(self.rows) if whole or not self.is_long else _FIRST_ROWS
+        kinds = [kind for _, kind in self.columns]
+        return Markup(
+            "\n".join(
+                f'<tr id="{address}"><td class="number"><a href="#{address}">{row[0]}</a></td>'
+                + "".join(map(_cell_html, kinds[1:], row[1:]))
+                + "</tr>"
+                for address, row in zip(self.addresses[:count], self.rows[:count], strict=True)
+            )
+        )
+
+
+def _cell_html(kind: str, cell: Cell) -> str:
+    if isinstance(cell, tuple):
+        return f"<td><details><summary>{cell[0]}</summary>{cell[1]}</details></td>"  # numbers only
+    if not isinstance(cell, str):
+        return '<td class="number">unknown</td>' if cell is None else f'<td class="number">{cell:,}</td>'
+    if not cell:
+        return "<td></td>"
+    text = escape(cell) if "<" in cell or "&" in cell or ">" in cell or '"' in cell else cell
+    return f"<td>{text}</td>" if kind == "text" else f'<td><span class="{kind}">{text}</span></td>'
+
+
+def _table(report: Report, prefix: str, columns: list[tuple[str, str]], rows: list[list[list[Cell]]]) -> Table:
+    """From each graph's rows. Columns that are empty throughout are dropped."""
+    addresses = [f"{prefix}-{at}-{index}" for at, part in enumerate(rows) for index in range(len(part))]
+    several = len(report.graphs) > 1
+    names = [printable(graph.name) if several else "" for graph in report.graphs]
+    full: list[list[Cell]] = [
+        [index, *row, names[at]] for at, part in enumerate(rows) for index, row in enumerate(part)
+    ]
+    columns = [("#", "index"), *columns, ("Subgraph" if report.format == "tflite" else "Function", "long")]
+    kept = [at for at in range(len(columns)) if at < 3 or any(row[at] != "" for row in full)]
+    return Table([columns[at] for at in kept], addresses, [[row[at] for at in kept] for row in full])
+
+
+def node_table(report: Report) -> Table:
+    columns = [
+        ("Name", "name"),
+        ("Op", "text"),
+        ("Version", "number"),
+        ("Inputs", "long"),
+        ("Output shape", "text"),
+        ("Parameters", "number"),
+        ("MACs", "number"),
+        ("Options", "long"),
+        ("Part", "text"),
+    ]
+    return _table(
+        report, "node", columns, [[_node_row(report, graph, node) for node in graph.nodes] for graph in report.graphs]
+    )
+
+
+def _node_row(report: Report, graph: Graph, node: Node) -> list[Cell]:
+    if report.format == "tflite":
+        inputs = ", ".join(["–" if index == OMITTED else str(index) for index in node.inputs])
+    else:
+        names = [graph.tensors[index].name for index in node.inputs]
+        inputs = some_of(names + [f"^{graph.nodes[index].name}" for index in node.control_inputs], 6)
+    return [
+        printable(node.name),
+        printable(node.op),
+        node.version or "",
+        printable(inputs),
+        shape_text(graph.tensors[node.outputs[0]].shape) if node.outputs else "",
+        node.parameters or "",
+        "" if node.macs == 0 else node.macs,
+        printable(cells.options_text(cells.option_pairs(node, report.graphs))),
+        "" if node.part == "model" else node.part,
+    ]
+
+
+def tensor_table(report: Report) -> Table:
+    columns = [
+        ("Name", "name"),
+        ("Type", "text"),
+        ("Shape", "text"),
+        ("Shape from", "text"),
+        ("Bytes", "number"),
+        ("Kind", "text"),
+        ("Scale", "text"),
+        ("Zero point", "text"),
+        ("Range", "text"),
+        ("After invoke()", "text"),
+        ("Lives", "text"),
+        ("Contents", "long"),
+        ("Allocation", "text"),
+    ]
+    is_tflite = report.format == "tflite"
+    return _table(
+        report,
+        "tensor",
+        columns,
+        [[_tensor_row(tensor, is_tflite) for tensor in graph.tensors] for graph in report.graphs],
+    )
+
+
+def _tensor_row(tensor: Tensor, is_tflite: bool) -> list[Cell]:
+    return [
+        printable(tensor.name),
+        printable(tensor.dtype),
+        cells.shape_with_assumption(tensor, is_tflite),
+        "" if is_tflite or tensor.shape is None else tensor.shape_source,
+        tensor.bytes,
+        tensor.kind,
+        *(_quantization_cells(tensor.quantization) if tensor.quantization else ("", "", "")),
+        {None: "", True: "readable", False: "needs probe"}[tensor.readable_after_invoke],
+        cells.lifetime_text(tensor),
+        cells.contents_text(tensor),
+        tensor.allocation or "",
+    ]
+
+
+def _quantization_cells(quantization: Quantization) -> Iterator[Cell]:
+    scale, zero_point, span = (
+        cells.scale_text(quantization),
+        cells.zero_point_text(quantization),
+        cells.range_text(quantization),
+    )
+    # numpy gives the same shortest digits as float32_text, and is quicker over thousands.
+    yield (
+        (scale, ", ".join(np.array(quantization.scale, np.float32).astype(str).tolist()))
+        if len(quantization.scale) > 1
+        else scale
+    )
+    yield (
+        (zero_point, ", ".join(map(str, quantization.zero_point)))
+        if len(set(quantization.zero_point)) > 1
+        else zero_point
+    )
+    yield (
+        (span, f"min {value_text(quantization.min)}, max {value_text(quantization.max)}")
+        if len(quantization.min) > 1
+        else span
+    )

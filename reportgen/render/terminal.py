@@ -1,0 +1,151 @@
+"""Plain text for `show` and `diff`. Names are never cut or wrapped, so they can be copied and searched."""
+
+from collections.abc import Iterator, Sequence
+
+from reportgen.record import Diff, ModelDiff, Port, Report
+from reportgen.render import cells, changes
+from reportgen.text import count_text, plural, printable, shape_text, size_text, some_of, value_text
+
+_WIDEST_PADDED = 48
+_MOST_GROUPS = 25
+
+
+def columns(headings: Sequence[str], rows: Sequence[Sequence[str]], indent: str = "  ") -> Iterator[str]:
+    """Aligned, without the columns that are empty."""
+    kept = [at for at in range(len(headings)) if any(row[at] for row in rows)]
+    lines = [[printable(row[at]) for at in kept] for row in (headings, *rows) if any(row)]
+    widths = [min(max(map(len, column)), _WIDEST_PADDED) for column in zip(*lines, strict=True)]
+    for line in lines if rows else ():
+        yield (indent + "  ".join(map(str.ljust, line, widths))).rstrip()
+
+
+def show_lines(report: Report, with_tensors: bool) -> Iterator[str]:
+    figures = [
+        size_text(report.bytes),
+        f"{count_text(report.parameters)} parameters",
+        f"{count_text(report.macs)} MACs",
+    ]
+    if report.memory:
+        figures.append(f"arena {count_text(report.memory.arena_bytes)} bytes")
+    if report.deployment and report.deployment.minimum_runtime:
+        figures.append(f"runtime {report.deployment.minimum_runtime} or later")
+    yield f"{report.source}: {cells.FORMAT_NAMES[report.format]}, {report.quantization.verdict}"
+    yield ", ".join(figures)
+    for title, ports in (("Inputs", report.inputs), ("Outputs", report.outputs)):
+        yield from ("", f"{title} ({len(ports)})", *_ports(report, ports))
+    yield from _graph_advice(report)
+    if len(report.signatures) > 1:
+        rows = [
+            [signature.key, ", ".join(signature.inputs), ", ".join(signature.outputs)]
+            for signature in report.signatures
+        ]
+        yield from ("", "Signatures", *columns(["key", "inputs", "outputs"], rows))
+    yield from ("", f"Ops ({sum(report.op_counts.values()):,})")
+    yield from columns(["", ""], [[op, str(count)] for op, count in report.op_counts.items()])
+    if report.findings:
+        yield from ("", "Findings", *(f"  {finding.severity}: {finding.message}" for finding in report.findings))
+    if with_tensors:
+        yield from _tensors(report)
+
+
+def _ports(report: Report, ports: list[Port]) -> Iterator[str]:
+    is_tflite = report.format == "tflite"
+    rows = [
+        [
+            str(port.index) if is_tflite else "",
+            port.name,
+            port.key or "",
+            port.dtype,
+            cells.shape_with_assumption(port, is_tflite),
+            cells.scale_text(port.quantization),
+            cells.zero_point_text(port.quantization),
+            "?" if port.bytes is None else str(port.bytes),
+        ]
+        for port in ports
+    ]
+    lines = columns(["index", "name", "key", "type", "shape", "scale", "zero point", "bytes"], rows)
+    yield next(lines, "  none found")
+    for port, line in zip(ports, lines, strict=True):
+        yield line
+        yield from (f"      {note}" for note in _port_notes(report, port) if note)
+
+
+def _port_notes(report: Report, port: Port) -> Iterator[str | None]:
+    yield port.meaning
+    yield port.reason
+    yield port.formula.to_real if port.formula else None
+    if port.role != "output" and port.value is not None:
+        yield f"Feed {value_text(port.value)} ({port.role})."
+    if port.accepts and port.accepts.dimensions:
+        setters = [
+            f"axis {axis} by {limits.set_by}" for axis, limits in enumerate(port.accepts.dimensions) if limits.set_by
+        ]
+        yield f"Accepts {cells.accepted_text(port.accepts)}" + (f", set on {', '.join(setters)}." if setters else ".")
+    if report.interface and port.suggested_shape is not None:
+        yield f"Suggested shape: {shape_text(port.suggested_shape)}."
+    yield from port.accepts.notes if port.accepts else ()
+    if len(report.inputs) > 1 and port.needs:
+        yield f"Needs {', '.join(port.needs)}."
+
+
+def _graph_advice(report: Report) -> Iterator[str]:
+    if not (interface := report.interface):
+        return
+    lines = [
+        f"Other possible {kind}: {some_of(candidate.name for candidate in candidates)}"
+        for kind, candidates in (("inputs", interface.other_inputs), ("outputs", interface.other_outputs))
+        if candidates
+    ]
+    if interface.cut:
+        lines.append(
+            f"Without pre- and post-processing: feed {', '.join(interface.cut.inputs)}; fetch {', '.join(interface.cut.outputs)}"
+        )
+    if not interface.frozen and report.format != "saved_model":
+        lines.append(f"Freeze with: --output_node_names={','.join(interface.freeze_outputs)}")
+    yield from ["", *lines] if lines else ()
+    if conversion := report.conversion:
+        yield from ("", "Conversion to TFLite", *(f"  {obstacle.message}" for obstacle in conversion.obstacles))
+        yield f"  {conversion.command}" if conversion.command else "  tflite_convert cannot do this one."
+        yield "  For a Python script, add --convert."
+
+
+def _tensors(report: Report) -> Iterator[str]:
+    headings = ["index", "type", "shape", "bytes", "kind", "allocation", "scale", "zero point", "range", "name"]
+    for graph in report.graphs:
+        rows = [
+            [
+                str(tensor.index),
+                tensor.dtype,
+                shape_text(tensor.shape),
+                "?" if tensor.bytes is None else str(tensor.bytes),
+                tensor.kind,
+                tensor.allocation or "",
+                cells.scale_text(tensor.quantization),
+                cells.zero_point_text(tensor.quantization),
+                cells.range_text(tensor.quantization),
+                tensor.name,
+            ]
+            for tensor in graph.tensors
+        ]
+        yield from ("", f"Tensors of {graph.name} ({len(rows):,})", *columns(headings, rows))
+
+
+def diff_lines(diff: Diff) -> Iterator[str]:
+    yield changes.headline(diff.models)
+    for failure in diff.failed:
+        yield f"Could not read {failure.source}: {failure.reason}"
+    for model in changes.breaking_first(diff.models):
+        yield from ("", f"{model.source}: {changes.status_text(model)}", *_model_changes(model))
+
+
+def _model_changes(diff: ModelDiff) -> Iterator[str]:
+    for change in diff.changes:
+        yield f"  {'BREAKING: ' if change.breaking else ''}{change.message}"
+    yield from columns(
+        ["", "old", "new", "change"], [changes.figure_cells(figure) for figure in diff.figures + diff.op_counts]
+    )
+    groups = changes.layer_groups(diff)
+    for group in groups[:_MOST_GROUPS]:
+        yield f"  {plural(len(group.layers), 'layer')} {group.kind}, {group.detail}: {some_of((layer.name for layer in group.layers), 2)}"
+    if len(groups) > _MOST_GROUPS:
+        yield f"  and {len(groups) - _MOST_GROUPS:,} more kinds of change. --json lists them all."

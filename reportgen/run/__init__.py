@@ -1,0 +1,1 @@
+"""The build: which work is needed, and the worker processes that do it."""

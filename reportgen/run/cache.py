@@ -1,0 +1,95 @@
+"""What an earlier build left in the site, and whether it still holds. The cache doubts everything about itself."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from reportgen.discover import digest_files, inside
+from reportgen.record import Entry, Omission
+from reportgen.serial import to_json
+from reportgen.write.folder import MANIFEST, SiteFolder
+
+_LIBRARIES = (
+    "ai-edge-litert",
+    "flatbuffers",
+    "jinja2",
+    "markdown",
+    "msgspec",
+    "nh3",
+    "numpy",
+    "pygraphviz",
+    "pyyaml",
+    "tensorflow",
+)
+INDEX_UNIT = ""
+
+
+class Unit(msgspec.Struct):
+    """What one input file, or the index, contributed to the site."""
+
+    entries: list[Entry] = []
+    failed: list[Omission] = []
+    skipped: list[Omission] = []
+    files: dict[str, str] = {}
+    consulted: list[str] = []
+    """Further files that the result depends on, relative to the input folder."""
+    seal: str = ""
+    """A digest of the inputs and of all the above. Empty if the result may not be reused."""
+
+
+class _Manifest(msgspec.Struct):
+    files: list[str]
+    units: dict[str, Unit]
+
+
+def fingerprint(*parts: Any) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:32]
+
+
+@cache
+def program_fingerprint() -> str:
+    package = Path(__file__).parent.parent
+    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".tsv", ".txt"))
+    versions = [found.version for name in _LIBRARIES for found in metadata.distributions(name=name)]
+    return fingerprint(digest_files(sources), versions, sys.version_info[:2])
+
+
+def note_consulted(unit: Unit, folder: Path, paths: Iterable[Path]) -> None:
+    names = (os.path.relpath(path, folder).replace(os.sep, "/") for path in paths if "\0" not in str(path))
+    unit.consulted = sorted({*unit.consulted, *names})
+
+
+def seal_of(unit: Unit, key: str, folder: Path) -> str:
+    others = [digest_files([folder / name]) if inside(folder, folder / name) else None for name in unit.consulted]
+    return fingerprint(key, others, unit.entries, unit.failed, unit.skipped, unit.files, unit.consulted)
+
+
+class Cache:
+    def __init__(self, site: SiteFolder | None) -> None:
+        self._site = site
+        try:
+            self._units = msgspec.json.decode((site and site.read(MANIFEST)) or b"", type=_Manifest).units
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            self._units = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._units
+
+    def reusable(self, name: str, key: str, folder: Path) -> Unit | None:
+        unit = self._units.get(name)
+        return (
+            unit
+            if self._site and unit and unit.seal == seal_of(unit, key, folder) and self._site.holds(unit.files)
+            else None
+        )
+
+
+def manifest(files: list[str], units: dict[str, Unit]) -> bytes:
+    return to_json(_Manifest(files, dict(sorted(units.items()))))

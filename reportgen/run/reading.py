@@ -1,0 +1,64 @@
+"""The first half of the flow for one file: read it and analyse each model in it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from reportgen.analyse.report import Origin, analyse
+from reportgen.discover import ModelFile
+from reportgen.errors import ModelError
+from reportgen.model import Model
+from reportgen.read.extent import whole_file
+from reportgen.record import Omission, Report
+from reportgen.settings import ModelSettings
+
+
+@dataclass
+class Reading:
+    sha256: str = ""
+    reports: list[Report] = field(default_factory=list)
+    failed: list[Omission] = field(default_factory=list)
+    skipped: list[Omission] = field(default_factory=list)
+    weight_files: list[str] = field(default_factory=list)
+
+
+def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings) -> Reading:
+    reading = Reading()
+    try:
+        reading.sha256 = sha256 or file.sha256()
+        for origin, read in _models(file, reading.sha256):
+            try:
+                model = read()
+                reading.weight_files += model.weight_files
+                reading.reports.append(analyse(model, origin, stated))
+            except ModelError as error:
+                reading.failed.append(Omission(origin.source, str(error)))
+    except ModelError as error:
+        reading.failed.append(Omission(file.source, str(error)))
+    except OSError as error:
+        reading.sha256 = ""
+        reading.failed.append(Omission(file.source, f"Cannot read the file: {error.strerror}."))
+    if not reading.reports and not reading.failed:
+        reading.skipped.append(Omission(file.source, "A zip archive with no TFLite model in it."))
+    return reading
+
+
+def _models(file: ModelFile, sha256: str) -> Iterator[tuple[Origin, Callable[[], Model]]]:
+    origin = Origin(file.source, file.path.name, sha256, file.bytes)
+    if file.needs_tensorflow:
+        from reportgen.read.graphdef.reader import read_graph
+
+        yield origin, partial(read_graph, file)
+        return
+    from reportgen.read.tflite.reader import read_tflite
+
+    with file.path.open("rb") as opened:
+        extent = whole_file(opened)
+        if file.content.kind == "tflite":
+            yield origin, partial(read_tflite, extent, file.path.parent)
+            return
+        from reportgen.read.bundle import members
+
+        for name, member in members(extent):
+            origin = Origin(f"{file.source}/{name}", name.rpartition("/")[2], member.sha256(), member.size)
+            yield origin, partial(read_tflite, member, None)

@@ -1,0 +1,201 @@
+"""Read and render every model that the site does not already hold, then its index."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from reportgen.compare.models import removed_model
+from reportgen.compare.releases import Pairing
+from reportgen.discover import Discovery, ModelFile, digest_files
+from reportgen.errors import ModelError
+from reportgen.record import SCHEMA_VERSION, Index, Omission
+from reportgen.render.entries import download_link
+from reportgen.run import tasks
+from reportgen.run.cache import (
+    INDEX_UNIT,
+    Cache,
+    Unit,
+    fingerprint,
+    manifest,
+    note_consulted,
+    program_fingerprint,
+    seal_of,
+)
+from reportgen.run.cardfiles import CardFinder
+from reportgen.run.pool import Pool, Task
+from reportgen.run.progress import Progress
+from reportgen.run.releases import read_task, time_limit
+from reportgen.settings import Settings
+from reportgen.theme import Theme
+from reportgen.write.folder import SiteFolder
+
+
+@dataclass
+class _Job:
+    file: ModelFile
+    card: tasks.CardFile | None
+    unit: Unit
+    sha256: str = ""
+    pages_left: int = 0
+    reusable: bool = True
+
+
+class SiteBuilder:
+    """Without a `site`, nothing is rendered and only the index's data is made."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        theme: Theme,
+        pairing: Pairing | None,
+        site: SiteFolder | None,
+        pool: Pool,
+        progress: Progress,
+    ) -> None:
+        self._settings = settings
+        self._theme = theme
+        self._pairing = pairing
+        self._site = site
+        self._pool = pool
+        self._progress = progress
+        self._cache = Cache(site)
+        self._cards = CardFinder()
+        self._units: dict[str, Unit] = {}
+        self._shared_key = ""
+        self._warming = False
+        self.reused = 0
+
+    def build(self, found: Discovery, card_folder: Path | None) -> Index:
+        self._progress.start(len(found.files))
+        for file in sorted(found.files, key=lambda file: -file.bytes):
+            self._begin(file)
+        self._pool.run()
+        index = self._index(found)
+        if self._site and (index.models or index.failed):
+            self._finish_site(
+                self._site, index, self._cards.for_index(card_folder) if card_folder else None, found.root
+            )
+        return index
+
+    def _key(self, card: tasks.CardFile | None, *inputs: object) -> str:
+        if not self._shared_key:
+            baseline = self._pairing.fingerprint_parts() if self._pairing else None
+            self._shared_key = fingerprint(
+                program_fingerprint(), self._theme.title, self._theme.files(), self._settings.download_url, baseline
+            )
+        card_key = card and (digest_files([card.path]), len(card.path.relative_to(card.folder).parts))
+        return fingerprint(self._shared_key, card_key, *inputs)
+
+    def _model_key(self, job: _Job) -> str:
+        file = job.file
+        return self._key(job.card, file.source, file.content, job.sha256, self._settings.for_model(file.location))
+
+    def _begin(self, file: ModelFile) -> None:
+        job = _Job(file, self._cards.for_model(file), Unit())
+        if file.source in self._cache:
+            try:
+                job.sha256 = file.sha256()
+            except OSError:
+                job.sha256 = ""  # the worker will say why
+            if unit := self._cache.reusable(file.source, self._model_key(job), file.folder):
+                self._units[file.source] = unit
+                self.reused += len(unit.entries)
+                self._progress.advance(file.source, "unchanged")
+                return
+        self._pool.submit(read_task(file, job.sha256 or None, self._settings, partial(self._was_read, job)))
+        if file.needs_tensorflow and self._site and self._pool.size > 1 and not self._warming:
+            self._warming = True
+            self._pool.submit(Task(partial(tasks.warm_up, self._theme), lambda _: None, self._settings.timeout, (2, 0)))
+
+    def _was_read(self, job: _Job, result: tasks.Records) -> None:
+        job.sha256, job.pages_left = result.sha256, len(result.records)
+        job.unit.failed, job.unit.skipped = result.failed, result.skipped
+        note_consulted(job.unit, job.file.folder, result.consulted)
+        # A SavedModel is a folder, which no link can download.
+        download = (
+            download_link(self._settings.download_url, job.file.source) if job.file.location == job.file.path else None
+        )
+        for record in result.records:
+            partner = self._pairing.partner(record.source, record.sha256) if self._pairing else None
+            self._render(
+                job,
+                tasks.PageJob(
+                    record, self._theme if self._site else None, job.card, download, bool(self._pairing), partner
+                ),
+            )
+        self._finish_if_done(job)
+
+    def _render(self, job: _Job, page: tasks.PageJob) -> None:
+        size = len(page.record.json)
+        done = partial(self._was_rendered, job, page)
+        self._pool.submit(
+            Task(partial(tasks.render_model, page), done, time_limit(self._settings, size, True), (1, size))
+        )
+
+    def _was_rendered(self, job: _Job, page: tasks.PageJob, outcome: tasks.Rendered | ModelError) -> None:
+        if isinstance(outcome, ModelError):
+            job.reusable = False
+            if page.card or page.draw:
+                # Give up the card before the graph.
+                self._render(
+                    job, replace(page, card=None, card_failed=True) if page.card else replace(page, draw=False)
+                )
+                return
+            job.unit.failed.append(Omission(page.record.source, str(outcome)))
+        else:
+            assert outcome.entry
+            job.unit.entries.append(outcome.entry)
+            job.unit.files |= self._site.stage(outcome.files) if self._site else {}
+            note_consulted(job.unit, job.file.folder, outcome.consulted)
+        job.pages_left -= 1
+        self._finish_if_done(job)
+
+    def _finish_if_done(self, job: _Job) -> None:
+        if job.pages_left:
+            return
+        unit = self._units[job.file.source] = job.unit
+        unit.entries.sort(key=lambda entry: entry.source)
+        unit.files = dict(sorted(unit.files.items()))
+        if self._site and job.reusable and job.sha256:
+            unit.seal = seal_of(unit, self._model_key(job), job.file.folder)
+        self._progress.advance(job.file.source, "failed" if unit.failed else "skipped" if unit.skipped else "")
+
+    def _index(self, found: Discovery) -> Index:
+        units = self._units.values()
+        models = sorted((entry for unit in units for entry in unit.entries), key=lambda entry: entry.source)
+        failed = sorted(
+            (*found.failed, *(item for unit in units for item in unit.failed)), key=lambda item: item.source
+        )
+        skipped = sorted(
+            (*found.skipped, *(item for unit in units for item in unit.skipped)), key=lambda item: item.source
+        )
+        partners = {entry.changes.old_source for entry in models if entry.changes}
+        removed = self._pairing.removed(partners, {item.source for item in failed}) if self._pairing else []
+        return Index(
+            schema_version=SCHEMA_VERSION,
+            title=self._settings.title,
+            models=models,
+            failed=failed,
+            skipped=skipped,
+            removed=list(map(removed_model, removed)),
+            files=sorted({name for unit in units for name in unit.files}),
+        )
+
+    def _finish_site(self, site: SiteFolder, index: Index, card: tasks.CardFile | None, root: Path) -> None:
+        key = self._key(card, index)
+        unit = self._cache.reusable(INDEX_UNIT, key, root)
+        if unit is None:
+            try:
+                rendered = self._pool.call(
+                    partial(tasks.render_index, index, self._theme, card), self._settings.timeout
+                )
+            except ModelError:
+                if card is None:
+                    raise
+                self._progress.say(f"warning: {card.path} could not be rendered, so the index has no card.")
+                return self._finish_site(site, index, None, root)
+            unit = Unit(files=site.stage(rendered.files))
+            note_consulted(unit, root, rendered.consulted)
+            unit.seal = seal_of(unit, key, root)
+        index.files = sorted({*index.files, *unit.files})
+        return site.commit(index.files, manifest(index.files, self._units | {INDEX_UNIT: unit}))

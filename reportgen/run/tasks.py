@@ -1,0 +1,138 @@
+"""The calls that workers perform. Each imports its libraries itself, so the parent process loads none of them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reportgen.compare.releases import StoredRecord
+from reportgen.discover import ModelFile
+from reportgen.model import Finding
+from reportgen.record import Diff, Entry, Index, ModelDiff, Omission, Report
+from reportgen.serial import read_stored, to_json
+from reportgen.settings import ModelSettings
+from reportgen.text import decode_document
+from reportgen.theme import Theme
+
+if TYPE_CHECKING:
+    from reportgen.render.cards import Card
+
+
+@dataclass
+class Records:
+    sha256: str
+    records: list[StoredRecord]
+    failed: list[Omission]
+    skipped: list[Omission]
+    consulted: list[Path]
+
+
+@dataclass(frozen=True)
+class CardFile:
+    path: Path
+    folder: Path
+
+
+@dataclass(frozen=True)
+class PageJob:
+    record: StoredRecord
+    theme: Theme | None
+    """None when only the index entry is wanted."""
+    card: CardFile | None
+    download: str | None
+    compared: bool
+    partner: StoredRecord | None
+    draw: bool = True
+    card_failed: bool = False
+
+
+@dataclass
+class Rendered:
+    entry: Entry | None
+    files: dict[str, bytes] = field(default_factory=dict)
+    consulted: list[Path] = field(default_factory=list)
+
+
+def read_records(file: ModelFile, sha256: str | None, stated: ModelSettings) -> Records:
+    from reportgen.run.reading import read_file
+
+    reading = read_file(file, sha256, stated)
+    records = [StoredRecord(report.source, report.sha256, to_json(report)) for report in reading.reports]
+    return Records(
+        reading.sha256,
+        records,
+        reading.failed,
+        reading.skipped,
+        [file.path.parent / name for name in reading.weight_files],
+    )
+
+
+def decode(record: StoredRecord) -> Report:
+    return read_stored(record.json, Report, f"The record of {record.source}")
+
+
+def compare_records(old: StoredRecord | None, new: StoredRecord) -> ModelDiff:
+    from reportgen.compare.models import compare_models
+
+    return compare_models(decode(old) if old else None, decode(new))
+
+
+def warm_up(theme: Theme) -> None:
+    """Get ready to render while another worker imports TensorFlow."""
+    import reportgen.render.model_page  # noqa: F401
+    from reportgen.render.environment import precompile
+
+    precompile(theme)
+
+
+def _card(file: CardFile | None, root: str) -> "Card | None":
+    from reportgen.render.cards import render_card
+
+    return render_card(file.path, file.folder, root) if file else None
+
+
+def render_model(job: PageJob) -> Rendered:
+    from reportgen.render.entries import make_entry
+
+    report = decode(job.record)
+    if job.compared:
+        from reportgen.compare.models import compare_models
+
+        report.changes = compare_models(decode(job.partner) if job.partner else None, report)
+        if breaking := report.changes.breaking:
+            more = f" And {len(breaking) - 1} more." if len(breaking) > 1 else ""
+            report.findings.insert(
+                0, Finding("breaking-change", "warning", f"Since the baseline: {breaking[0].message}{more}")
+            )
+    if job.theme is None:
+        return Rendered(make_entry(report, job.download))
+    from reportgen.draw.drawing import draw_model
+    from reportgen.render.model_page import model_files
+
+    if not job.draw:
+        message = "Drawing the graph failed or took too long. The tables still list every node and tensor."
+        report.findings.append(Finding("drawing-failed", "warning", message))
+    if job.card_failed:
+        report.findings.append(Finding("card-failed", "warning", "The page could not be made with its model card."))
+    card = _card(job.card, "../../")
+    files = model_files(report, draw_model(report) if job.draw else [], job.theme, card, job.download)
+    return Rendered(make_entry(report, job.download), files, card.consulted if card else [])
+
+
+def render_index(index: Index, theme: Theme, card_file: CardFile | None) -> Rendered:
+    from reportgen.render.index_page import index_files
+
+    card = _card(card_file, "")
+    return Rendered(None, index_files(index, theme, card), card.consulted if card else [])
+
+
+def render_diff_page(diff: Diff, theme: Theme) -> bytes:
+    from reportgen.render.environment import render
+
+    styles = [decode_document(theme.files()[f"assets/{name}.css"]) for name in ("theme", "site", "custom")]
+    return render(theme, "diff.html", diff=diff, styles=styles)
+
+
+def probe(path: Path, **options: Any) -> list[str]:
+    from reportgen.probe.command import run_probe
+
+    return run_probe(path, **options)

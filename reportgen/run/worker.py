@@ -1,0 +1,55 @@
+"""The loop of a worker process: take a pickled call from standard input, send back its result."""
+
+import faulthandler
+import gc
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from typing import Any, BinaryIO
+
+from reportgen.errors import ModelError, ReportgenError
+
+_GRACE_SECONDS = 5
+
+
+def serve() -> None:
+    # Native libraries print to descriptor 1, which must not mix with results.
+    results = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    # Models make millions of objects and almost no cycles.
+    gc.set_threshold(2_000_000)
+    requests: queue.SimpleQueue[tuple[bytes, float]] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), requests), daemon=True).start()
+    while True:
+        call, timeout = requests.get()
+        # The parent enforces the limit. This one ends a worker that is stuck in native code after its parent died.
+        faulthandler.dump_traceback_later(timeout + _GRACE_SECONDS, exit=True)
+        outcome = _perform(call)
+        faulthandler.cancel_dump_traceback_later()
+        pickle.dump(outcome, results)
+        results.flush()
+        del outcome
+
+
+def _listen(source: BinaryIO, requests: "queue.SimpleQueue[tuple[bytes, float]]") -> None:
+    try:
+        while True:
+            requests.put(pickle.load(source))
+    finally:
+        os._exit(0)  # the parent is done, or gone
+
+
+def _perform(call: bytes) -> Any:
+    try:
+        return pickle.loads(call)()
+    except ReportgenError as error:
+        return error
+    except MemoryError:
+        return ModelError("Working on it ran out of memory. Use a machine with more, or fewer --jobs.")
+    except Exception as error:
+        traceback.print_exc(file=sys.stderr)
+        # The exception's own text may quote the model or a path, and this message is published.
+        return ModelError(f"reportgen hit an internal {type(error).__name__}. Set REPORTGEN_DEBUG=1 to see where.")

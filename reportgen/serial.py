@@ -1,0 +1,30 @@
+"""Records to and from JSON."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from reportgen.errors import UsageError
+from reportgen.record import SCHEMA_VERSION
+
+Stored = TypeVar("Stored")
+
+
+class _Versioned(msgspec.Struct):
+    schema_version: int
+
+
+def to_json(value: Any) -> bytes:
+    # With "<" escaped, the text is inert even where someone pastes it into a page.
+    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
+
+
+def read_stored(raw: bytes, kind: type[Stored], name: str) -> Stored:
+    """An index or a record that some release of reportgen wrote."""
+    try:
+        version = msgspec.json.decode(raw, type=_Versioned).schema_version
+        if version > SCHEMA_VERSION:
+            raise UsageError(f"{name} has schema_version {version}, from a newer reportgen. Upgrade to read it.")
+        return msgspec.json.decode(raw, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise UsageError(f"{name} is damaged or was not written by reportgen: {error}.") from error

@@ -1,0 +1,110 @@
+"""`reportgen.toml`, which flags can override."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from reportgen.errors import UsageError, nearest
+from reportgen.text import decode_document
+
+DEFAULT_FILE = Path("reportgen.toml")
+
+
+class ModelSettings(Struct):
+    """What the user knows of one graph. It wins over what reportgen would work out."""
+
+    inputs: dict[str, list[Annotated[int, Meta(ge=1, lt=1 << 31)]]] = {}
+    outputs: list[str] = []
+
+
+class Settings(Struct):
+    title: str = "Model report"
+    include: list[str] = []
+    exclude: list[str] = []
+    download_url: str | None = None
+    templates: str | None = None
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 120
+    models: dict[str, ModelSettings] = {}
+
+    def __post_init__(self) -> None:
+        address = self.download_url or ""
+        if ":" in address.partition("/")[0] and not address.startswith(("https://", "http://")):
+            raise UsageError(f"download_url must start with https:// or be a relative address, not '{address}'.")
+
+    def admits(self, source: str) -> bool:
+        return (not self.include or _matches(source, self.include)) and not _matches(source, self.exclude)
+
+    def key_for(self, path: Path) -> str | None:
+        """The longest key under `models` that the path ends in."""
+        whole = path.as_posix()
+        return max((key for key in self.models if f"/{whole}".endswith(f"/{_slashed(key)}")), key=len, default=None)
+
+    def for_model(self, path: Path) -> ModelSettings:
+        key = self.key_for(path)
+        return ModelSettings() if key is None else self.models[key]
+
+
+def _slashed(pattern: str) -> str:
+    return pattern.replace("\\", "/").removeprefix("./").strip("/")
+
+
+def _matches(source: str, patterns: list[str]) -> bool:
+    """Like .gitignore: a pattern names a file or a folder, at any depth."""
+    framed = f"/{source}/".lower()
+    globs = (_slashed(pattern).lower().replace("**/", "*") for pattern in patterns)
+    return any(fnmatchcase(framed, f"*/{glob}/*") for glob in globs)
+
+
+def load_settings(path: str | os.PathLike[str] | None = None, **overrides: Any) -> Settings:
+    """Read the named file, or else `reportgen.toml` in the working folder if there is one."""
+    file = DEFAULT_FILE if path is None else Path(path)
+    table: dict[str, Any] = {}
+    if path is not None or file.exists():
+        try:
+            table = tomllib.loads(decode_document(file.read_bytes(), "strict"))
+        except OSError as error:
+            raise UsageError(f"{file}: {error.strerror}.") from error
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{file} is not valid TOML in UTF-8: {error}.") from error
+        if isinstance(table.get("templates"), str):
+            table["templates"] = str(file.parent / table["templates"])
+        _convert(table, f"{file}: ")
+    return _convert(table | overrides, "")
+
+
+def _convert(table: Mapping[str, Any], origin: str) -> Settings:
+    _check_keys(table, Settings, origin)
+    models = table.get("models")
+    for name, stated in models.items() if isinstance(models, dict) else ():
+        if isinstance(stated, dict):
+            _check_keys(stated, ModelSettings, f'{origin}under [models."{name}"], ')
+    try:
+        return msgspec.convert(table, Settings)
+    except msgspec.ValidationError as error:
+        key = str(error).rpartition("`$.")[2].rstrip("`").partition("[")[0]
+        raise UsageError(f"{origin}{error}. Write it like this: {_EXAMPLES[key]}") from error
+    except UsageError as error:
+        raise UsageError(f"{origin}{error}") from error
+
+
+def _check_keys(table: Mapping[str, Any], kind: type[Struct], origin: str) -> None:
+    for key in table:
+        if key not in kind.__struct_fields__:
+            raise UsageError(f"{origin}there is no setting '{key}'.{nearest(key, kind.__struct_fields__)}")
+
+
+_EXAMPLES = {
+    "title": 'title = "Vision models"',
+    "include": 'include = ["*.tflite"]',
+    "exclude": 'exclude = ["drafts"]',
+    "download_url": 'download_url = "https://example.com/models/"',
+    "templates": 'templates = "theme"',
+    "timeout": "timeout = 300",
+    "models": '[models."net.pb"], then inputs = { image = [1, 224, 224, 3] } and outputs = ["scores"]',
+}

@@ -1,0 +1,55 @@
+"""The templates and assets of a site: ours, and the user's that override them."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from reportgen import templates
+from reportgen.addresses import is_own_path
+from reportgen.discover import inside
+from reportgen.errors import UsageError, nearest
+from reportgen.settings import Settings
+
+
+@dataclass(frozen=True)
+class Theme:
+    title: str
+    overrides: tuple[tuple[str, bytes], ...] = ()
+
+    def files(self) -> dict[str, bytes]:
+        return default_files() | dict(self.overrides)
+
+
+def _files_in(folder: Path) -> dict[str, Path]:
+    """Templates at any depth, and everything under assets/."""
+    names = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+    return {
+        name: path
+        for name, path in names.items()
+        if not any(part.startswith(".") for part in name.split("/"))
+        and (name.startswith("assets/") or name.endswith((".html", ".css")))
+    }
+
+
+@cache
+def default_files() -> dict[str, bytes]:
+    return {name: path.read_bytes() for name, path in _files_in(Path(templates.__file__).parent).items()}
+
+
+def load_theme(settings: Settings) -> Theme:
+    if settings.templates is None:
+        return Theme(settings.title)
+    folder = Path(settings.templates)
+    if not folder.is_dir():
+        siblings = (str(path) for path in folder.parent.glob("*") if path.is_dir())
+        raise UsageError(f"The templates folder {folder} does not exist.{nearest(str(folder), siblings)}")
+    overrides = {}
+    for name, path in _files_in(folder).items():
+        if not inside(folder, path):
+            raise UsageError(f"{path} is a link out of the templates folder. Put the file itself there.")
+        if name.endswith(".css") and "/" not in name:
+            name = f"assets/{name}"
+        if name.startswith("assets/") and not is_own_path(name):
+            raise UsageError(f"{path}: assets lie directly in assets/, named with a-z, 0-9, '-' and '_'.")
+        overrides[name] = path.read_bytes()
+    return Theme(settings.title, tuple(overrides.items()))

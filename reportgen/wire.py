@@ -1,0 +1,35 @@
+"""A look into protobuf bytes that have no schema here, or that may break off midway."""
+
+from collections.abc import Iterator
+
+_VARINT, _LENGTH_DELIMITED = 0, 2
+_FIXED_SIZES = {1: 8, 5: 4}
+
+
+def fields(message: bytes, number: int) -> Iterator[bytes]:
+    """Each string or message under this field number, up to the first byte that is no protobuf."""
+    position = 0
+    while position < len(message):
+        tag, position = _varint(message, position)
+        if tag & 7 == _LENGTH_DELIMITED:
+            length, position = _varint(message, position)
+            if tag >> 3 == number:
+                yield message[position : position + length]
+            position += length
+        elif tag & 7 == _VARINT and tag:
+            _, position = _varint(message, position)
+        else:
+            position += _FIXED_SIZES.get(tag & 7, len(message))
+
+
+def first(message: bytes, number: int) -> bytes:
+    return next(fields(message, number), b"")
+
+
+def _varint(message: bytes, position: int) -> tuple[int, int]:
+    value = 0
+    for count, byte in enumerate(message[position : position + 10]):
+        value |= (byte & 0x7F) << (7 * count)
+        if byte < 0x80:
+            return value, position + count + 1
+    return 0, len(message)

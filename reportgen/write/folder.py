@@ -1,0 +1,167 @@
+"""The site's folder, shared with other people's files.
+
+New files wait in a staging folder and move into place only when the whole build has succeeded.
+"""
+
+import contextlib
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from reportgen.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, is_own_path
+from reportgen.errors import UsageError
+from reportgen.write.attachments import MARK, cannot_write
+
+MANIFEST = ".reportgen.json"
+_WORK = ".reportgen-work"
+_LOCK = ".reportgen.lock"
+_JOURNAL = "journal.json"
+
+
+class _FileList(msgspec.Struct):
+    files: list[str]
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+@contextlib.contextmanager
+def open_site(path: Path, say: Callable[[str], None]) -> Iterator["SiteFolder"]:
+    is_new = not os.path.lexists(path)
+    if not is_new and not path.is_dir():
+        raise UsageError(f"{path} is not a folder. For one file, end the name in .html, .zip or .md.")
+    for name in (MANIFEST, _WORK, _LOCK):
+        if (path / name).is_symlink():
+            raise UsageError(f"{path / name} is a link, and reportgen follows none out of the site. Remove it.")
+    lock = FileLock(path / _LOCK)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            say(f"Waiting for another build to finish with {path}.")
+            lock.acquire()
+        site = SiteFolder(path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    try:
+        yield site
+    finally:
+        site.discard_staged()
+        # filelock notices a lock file that went away while it waited. Windows deletes it on release.
+        with contextlib.suppress(OSError):
+            (path / _LOCK).unlink()
+        lock.release()
+        if is_new:
+            with contextlib.suppress(OSError):
+                path.rmdir()
+
+
+class SiteFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._work = path / _WORK
+        self._staged: dict[str, tuple[Path, str]] = {}
+        self._checked_folders: set[Path] = {path}
+        # Three lists, so that a lost manifest or an interrupted build does not turn our files into strangers'.
+        self._owned = {
+            name for listing in (MANIFEST, INDEX_DATA, f"{_WORK}/{_JOURNAL}") for name in self._listed(listing)
+        }
+        self._check_free(INDEX_PAGE, None)
+        self.discard_staged()
+
+    def read(self, name: str) -> bytes | None:
+        file = self.path / name
+        try:
+            return file.read_bytes() if self._blocker(name) is None and file.is_file() else None
+        except OSError:
+            return None
+
+    def holds(self, files: Mapping[str, str]) -> bool:
+        """Whether each of these is there, with this digest."""
+        return all(
+            is_own_path(name) and (content := self.read(name)) is not None and digest(content) == expected
+            for name, expected in files.items()
+            if name != NO_JEKYLL or not (self.path / name).is_file()
+        )
+
+    def _listed(self, listing: str) -> list[str]:
+        try:
+            return list(filter(is_own_path, msgspec.json.decode(self.read(listing) or b"", type=_FileList).files))
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            return []
+
+    def _blocker(self, name: str) -> Path | None:
+        """A link anywhere on the way to this file, or a file where a folder must be."""
+        file = self.path / name
+        if file.parent not in self._checked_folders:
+            for folder in (self.path / part for part in reversed(Path(name).parents[:-1])):
+                if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
+                    return folder
+            self._checked_folders.add(file.parent)
+        return file if file.is_symlink() or file.is_dir() else None
+
+    def _check_free(self, name: str, new_digest: str | None) -> None:
+        blocker = self._blocker(name)
+        if blocker is None and name not in self._owned and (content := self.read(name)) is not None:
+            is_marked = name.endswith(".html") and MARK.encode() in content[:1024]
+            blocker = None if is_marked or digest(content) == new_digest else self.path / name
+        if blocker:
+            raise UsageError(f"{blocker} is in the way, and reportgen did not write it. Move it, or build elsewhere.")
+
+    def stage(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        """Returns their digests."""
+        digests = {name: digest(content) for name, content in files.items()}
+        for name, content in files.items():
+            if name not in self._staged and not self.holds({name: digests[name]}):
+                self._check_free(name, digests[name])
+                self._staged[name] = self._write_aside(str(len(self._staged)), content), digests[name]
+        return digests
+
+    def _write_aside(self, name: str, content: bytes) -> Path:
+        try:
+            self._work.mkdir(exist_ok=True)
+            with (self._work / f"{name}.partial").open("xb") as file:
+                file.write(content)
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+        return self._work / f"{name}.partial"
+
+    def commit(self, files: list[str], manifest: bytes) -> None:
+        """Leave exactly these files of ours. The manifest lists them under "files"."""
+        stale = sorted(name for name in self._owned.difference(files) if self._blocker(name) is None)
+        if self._staged or stale or manifest != self.read(MANIFEST):
+            journal = self._write_aside("journal", msgspec.json.encode(_FileList(sorted(self._owned.union(files)))))
+            final = self._write_aside("manifest", manifest)
+            try:
+                journal.replace(self._work / _JOURNAL)
+                self._move_in(stale)
+                final.replace(self.path / MANIFEST)
+            except OSError as error:
+                raise cannot_write(self.path, error) from error
+        shutil.rmtree(self._work, ignore_errors=True)
+
+    def _move_in(self, stale: list[str]) -> None:
+        for folder in {(self.path / name).parent for name in self._staged}:
+            folder.mkdir(parents=True, exist_ok=True)
+        # The index goes last, so that it never links to a page that is not there yet.
+        for name in sorted(self._staged, key=lambda name: name in (INDEX_PAGE, INDEX_DATA)):
+            self._staged[name][0].replace(self.path / name)
+        for name in stale:
+            (self.path / name).unlink(missing_ok=True)
+        for emptied in sorted({parent for name in stale for parent in Path(name).parents[:-1]}, reverse=True):
+            with contextlib.suppress(OSError):
+                (self.path / emptied).rmdir()
+
+    def discard_staged(self) -> None:
+        """A journal stays until a build finishes."""
+        for leftover in self._work.glob("*.partial"):
+            leftover.unlink()
+        with contextlib.suppress(OSError):
+            self._work.rmdir()
