@@ -59,6 +59,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("paths", nargs="+", type=Path, metavar="PATH", help="a folder or a model")
     add("-o", "--output", type=Path, default=Path("site"), help="a folder (site), or a .html, .zip or .md file")
     add("--baseline", type=Path, metavar="OLD", help="show what changed since these models or this report")
+    add("--summary", type=Path, metavar="FILE.md", help="also write the Markdown summary")
+    add("--fail-on-breaking", action="store_true", help="exit with 1 if a change since the baseline breaks callers")
     add("--strict", action="store_true", help="exit with 1 on any warning")
     _add_settings(build, many=True, stated=True)
 

@@ -17,6 +17,7 @@ from reportgen.run import tasks
 from reportgen.run.pool import Pool
 from reportgen.settings import Settings, load_settings
 from reportgen.text import plural, printable
+from reportgen.write.attachments import MARKDOWN_MARK, check_replaceable, replacing
 
 if TYPE_CHECKING:
     from reportgen.run.build import BuildResult
@@ -53,13 +54,19 @@ def _settings(options: Namespace, paths: Sequence[Path] = ()) -> Settings:
 
 
 def build(options: Namespace) -> int:
-    from reportgen.run.build import run_build
+    from reportgen.run.build import run_build, write_attachment
     from reportgen.run.progress import Bar, Lines
 
+    if options.fail_on_breaking and not options.baseline:
+        raise UsageError("--fail-on-breaking needs a --baseline to compare with.")
+    if options.summary:
+        check_replaceable(options.summary)
     progress = Bar() if sys.stderr.isatty() else Lines()
     result = run_build(
         options.paths, options.output, _settings(options, options.paths), options.jobs, options.baseline, progress
     )
+    if options.summary:
+        write_attachment(".md", result.index, options.summary)
     warnings = list(_warnings(result))
     for omission in result.index.skipped:
         progress.say(f"skipped: {omission.source}: {omission.reason}")
@@ -77,7 +84,8 @@ def build(options: Namespace) -> int:
             f"Open {result.open_this}",
         ]
     )
-    return 1 if result.index.failed or (options.strict and warnings) else 0
+    breaks = options.fail_on_breaking and any(diff.breaking for diff in result.index.diffs)
+    return 1 if result.index.failed or breaks or (options.strict and warnings) else 0
 
 
 def _warnings(result: "BuildResult") -> Iterator[str]:
@@ -135,7 +143,6 @@ def diff(options: Namespace) -> int:
     from reportgen.render.terminal import diff_lines
     from reportgen.run.releases import compare_paths
     from reportgen.theme import load_theme
-    from reportgen.write.attachments import MARKDOWN_MARK, check_replaceable, replacing
 
     output: Path | None = options.output
     if output:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from reportgen import limits
 from reportgen.errors import ModelError, UsageError
 from reportgen.record import Omission
 from reportgen.settings import Settings
@@ -30,7 +31,7 @@ class ModelFile:
 
     @property
     def needs_tensorflow(self) -> bool:
-        return self.content.kind not in ("tflite", "bundle")
+        return self.content.needs_tensorflow
 
     def sha256(self) -> str:
         return digest_files([self.path, *self.variable_files])
@@ -68,7 +69,7 @@ def discover(paths: Sequence[Path], settings: Settings, output: Path | None = No
     given = [Path(os.path.abspath(path)) for path in paths]
     folders = [path if path.is_dir() else path.parent for path in given]
     try:
-        found = Discovery(Path(os.path.commonpath(folders or ["."])))
+        found = Discovery(Path(os.path.commonpath(folders)))
     except ValueError as error:
         raise UsageError(f"The paths need a common parent folder: {error}.") from error
     candidates: dict[Path, Path] = {}
@@ -126,6 +127,10 @@ def _judge(path: Path, folder: Path, found: Discovery, sources: set[str]) -> Non
             location = path.parent
             variables = sorted(file for file in location.glob("variables/variables.*") if file.is_file())
         size = sum(file.stat().st_size for file in (path, *variables))
+        limits.check(size, limits.MODEL_BYTES, "bytes")
+        if content.needs_tensorflow:
+            largest = limits.TEXT_GRAPH_BYTES if content.text_encoding else limits.BINARY_GRAPH_BYTES
+            limits.check(path.stat().st_size, largest, "bytes of graph")
     except NotAModel as reason:
         found.skipped.append(Omission(_source(path, found.root), str(reason)))
     except ModelError as error:

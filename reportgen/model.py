@@ -34,9 +34,20 @@ SMALL_ELEMENTS = 16
 
 DTYPE_BITS = {
     **{f"{family}{bits}": bits for family in ("int", "uint") for bits in (2, 4, 8, 16, 32, 64)},
-    "float16": 16, "bfloat16": 16, "float32": 32, "float64": 64, "float8_e4m3fn": 8, "float8_e5m2": 8,
-    "bool": 8, "complex64": 64, "complex128": 128,
-    "qint8": 8, "quint8": 8, "qint16": 16, "quint16": 16, "qint32": 32,
+    "float16": 16,
+    "bfloat16": 16,
+    "float32": 32,
+    "float64": 64,
+    "float8_e4m3fn": 8,
+    "float8_e5m2": 8,
+    "bool": 8,
+    "complex64": 64,
+    "complex128": 128,
+    "qint8": 8,
+    "quint8": 8,
+    "qint16": 16,
+    "quint16": 16,
+    "qint32": 32,
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from reportgen.model import Finding, Format, Graph, Metadata, PackedFile, Shape, Signature, Tensor
 
@@ -59,7 +59,7 @@ class Port(Tensor, kw_only=True):
     meaning: str | None = None
     suggested_shape: Shape = None
     accepts: AcceptedShape | None = None
-    needs: list[str] = []
+    needs: list[str] = field(default_factory=list)
     formula: Formula | None = None
 
 
@@ -87,7 +87,7 @@ class GraphInterface(Struct):
 
 
 class Obstacle(Struct):
-    kind: Literal["select-ops", "custom-ops", "control-flow", "refused", "open-shape"]
+    kind: Literal["select-ops", "custom-ops", "control-flow", "quantized-ops", "refused", "open-shape"]
     ops: list[str]
     stops_converter: bool
     message: str
@@ -226,6 +226,7 @@ class PortSummary(Struct):
     zero_point: str
     key: str | None = None
     value: Any = None
+    suggested_shape: Shape = None
 
 
 class Entry(Struct, kw_only=True):
@@ -265,6 +266,10 @@ class Index(Struct, kw_only=True):
     skipped: list[Omission]
     removed: list[ModelDiff] = []
     files: list[str] = []
+
+    @property
+    def diffs(self) -> list[ModelDiff]:
+        return [entry.changes for entry in self.models if entry.changes] + self.removed
 
 
 class Diff(Struct):

@@ -32,6 +32,10 @@ class Content(NamedTuple):
     kind: Kind
     text_encoding: str | None = None
 
+    @property
+    def needs_tensorflow(self) -> bool:
+        return self.kind not in ("tflite", "bundle")
+
 
 class NotAModel(Exception):
     """The file is to be skipped, for the reason given."""

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cache
+from importlib import resources
 from pathlib import Path
 
-from reportgen import templates
 from reportgen.addresses import is_own_path
 from reportgen.discover import inside
 from reportgen.errors import UsageError, nearest
@@ -33,7 +33,9 @@ def _files_in(folder: Path) -> dict[str, Path]:
 
 @cache
 def default_files() -> dict[str, bytes]:
-    return {name: path.read_bytes() for name, path in _files_in(Path(templates.__file__).parent).items()}
+    return {
+        name: path.read_bytes() for name, path in _files_in(Path(str(resources.files("reportgen.templates")))).items()
+    }
 
 
 def load_theme(settings: Settings) -> Theme:

@@ -1,1 +1,1 @@
-"""What changed between two sets of models. It works from records alone, so an old report serves as well as old models."""
+"""What changed between two sets of models. Records are enough, so an old report serves as well as old models."""

@@ -125,7 +125,7 @@ def _pair_layers(old: _Layers, new: _Layers) -> dict[int, int]:
         [(side.nodes[at].op, side.output_shapes(at), side.operand_shapes(at)) for at in side.visible]
         for side in (old, new)
     ]
-    pairs = {}
+    pairs: dict[int, int] = {}
     a = b = 0
     for next_a, next_b in (*_align(*keys), (len(old.visible), len(new.visible))):
         if a < next_a and b < next_b:

@@ -4,6 +4,7 @@ The DOT source holds only numbers. So no name can be taken for syntax, and no fo
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from pygraphviz import AGraph
 
@@ -37,7 +38,10 @@ def lay_out(view: View) -> Layout:
         for at, (w, h) in enumerate(sizes)
     )
     edges = (f"{edge.source} -> {edge.target}\n" for edge in view.edges)
-    graph = AGraph(string=_HEAD + "".join([*nodes, *edges]) + "}")
+    # Joined into a column, the groups that are set aside stay in sight beside the inputs.
+    aside = [at for at, box in enumerate(view.boxes) if box.family == "machinery"]
+    column = (f"{upper} -> {lower}\n" for upper, lower in pairwise(aside))
+    graph = AGraph(string=_HEAD + "".join([*nodes, *edges, *column]) + "}")
     lines = [line.split() for line in graph.draw(format="plain", prog="dot").decode().replace("\\\n", "").splitlines()]
     graph.close()
     width, height = (float(inches) * _POINTS_PER_INCH for inches in lines[0][2:4])

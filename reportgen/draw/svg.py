@@ -1,4 +1,4 @@
-"""A laid-out view as SVG. Colours are attributes, so the file looks right alone, and the site's CSS can override them."""
+"""A laid-out view as SVG. Colours are attributes, so the file looks right alone and CSS can override them."""
 
 import math
 
@@ -24,6 +24,7 @@ FAMILY_COLOURS = {
 }
 _COLOURS = FAMILY_COLOURS | {"group": "#25426e", "machinery": "#6b7280"}
 _PORT_COLOUR = "#111827"
+_PLAIN = 'fill="#fff" stroke="#9aa3b2"'
 
 
 def to_svg(view: View, layout: Layout) -> str:
@@ -76,7 +77,7 @@ def _edge_label(edge: Edge, curve: list[Point]) -> str:
 def _box(number: int, box: Box, left: float, top: float, width: int, height: int) -> str:
     is_port = box.kind in ("input", "output")
     colour = _PORT_COLOUR if is_port else _COLOURS[box.family]
-    classes = " ".join(filter(None, ("node", box.kind != "node" and box.kind, box.is_start and "start", box.change)))
+    classes = " ".join(filter(None, ("node", box.kind * (box.kind != "node"), "start" * box.is_start, box.change)))
     parts = [
         f'<g class="{classes}" data-box="{number}" data-target="{box.target}" data-type="{box.number_type}" '
         f'data-macs="{box.macs_level}" data-bytes="{box.bytes_level}" transform="translate({left:.0f} {top:.0f})">'
@@ -84,16 +85,15 @@ def _box(number: int, box: Box, left: float, top: float, width: int, height: int
     ]
     if box.kind == "stub":
         parts.append(
-            f'<rect class="body" width="{width}" height="{height}" rx="11" fill="#fff" stroke="#9aa3b2" stroke-dasharray="3 2"/>'
-            f'<text class="line" x="{width // 2}" y="15" text-anchor="middle" fill="#39414d">{escape(box.title)}</text></g>'
+            f'<rect class="body" width="{width}" height="{height}" rx="11" {_PLAIN} stroke-dasharray="3 2"/>'
+            f'<text class="line" x="{width // 2}" y="15" text-anchor="middle" fill="#39414d">'
+            f"{escape(box.title)}</text></g>"
         )
         return "".join(parts)
     if box.kind == "group":
-        parts.append(
-            f'<rect class="sheet" x="4" y="4" width="{width}" height="{height}" rx="5" fill="#e8ebf0" stroke="#9aa3b2"/>'
-        )
+        parts.append(f'<rect class="sheet" x="4" y="4" width="{width}" height="{height}" rx="5" {_PLAIN}/>')
     parts.append(
-        f'<rect class="body" width="{width}" height="{height}" rx="5" fill="#fff" stroke="#9aa3b2"/>'
+        f'<rect class="body" width="{width}" height="{height}" rx="5" {_PLAIN}/>'
         f'<rect class="head" width="{width}" height="{HEADER_HEIGHT}" rx="5" fill="{colour}"/>'
         f'<text class="op" x="8" y="15" fill="#fff" font-weight="bold">{escape(box.title)}</text>'
     )

@@ -56,6 +56,7 @@ def _lines(probe: Probe) -> Iterator[str]:
     else:
         yield "All values are finite."
     for tensor in sorted(probe.saturated, key=lambda tensor: -tensor.saturated_share)[:_MOST_SATURATED]:
-        yield f"Saturated: {tensor.saturated_share:.0%} of tensor {tensor.index} ({tensor.name}) is at an end of its range."
+        share = f"{tensor.saturated_share:.0%}"
+        yield f"Saturated: {share} of tensor {tensor.index} ({tensor.name}) is at an end of its range."
     if len(probe.saturated) > _MOST_SATURATED:
         yield f"Saturated: {len(probe.saturated) - _MOST_SATURATED} more tensors."

@@ -99,7 +99,7 @@ def _fitted(tensor: Tensor, array: NDArray[Any], origin: str) -> NDArray[Any]:
     dtype, quantization = _numpy_type(tensor), tensor.quantization
     if dtype.kind == "S" and array.dtype.kind in "SU":
         return array if array.dtype.kind == "S" else np.char.encode(array, "utf-8")
-    if array.dtype.kind == "f" and dtype.kind in "iu" and quantization and len(quantization.scale) == 1:
+    if array.dtype.kind == "f" and dtype.kind in "iu" and quantization and quantization.scheme == "per-tensor":
         levels = np.round(array / quantization.scale[0]) + quantization.zero_point[0]
         return np.asarray(np.clip(levels, np.iinfo(dtype).min, np.iinfo(dtype).max), dtype)
     if dtype.kind != "S" and array.dtype.kind in "biufc":

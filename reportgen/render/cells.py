@@ -12,13 +12,13 @@ _UNINFORMATIVE_OPTIONS = ("T", "N", "dtype", "Tidx", "Tshape", "Tin", "Tout", "u
 def scale_text(quantization: Quantization | None) -> str:
     if quantization is None:
         return ""
+    if quantization.scale_tensor is not None:
+        return f"{quantization.scheme}, blocks of {quantization.block_size}, in tensor {quantization.scale_tensor}"
     scale = quantization.scale
     if len(scale) == 1:
         return float32_text(scale[0])
     if scale:
         return f"{len(scale):,} on axis {quantization.axis}: {min(scale):.3g} to {max(scale):.3g}"
-    if quantization.scale_tensor is not None:
-        return f"{quantization.scheme}, blocks of {quantization.block_size}, in tensor {quantization.scale_tensor}"
     return "" if quantization.scheme == "range" else quantization.scheme
 
 
@@ -36,7 +36,8 @@ def range_text(quantization: Quantization | None) -> str:
     if not quantization or not quantization.min or not quantization.max:
         return ""
     channels = f", {len(quantization.min):,} channels" if len(quantization.min) > 1 else ""
-    return f"{float32_text(min(quantization.min))} to {float32_text(max(quantization.max))}, {quantization.bits} bits{channels}"
+    low, high = float32_text(min(quantization.min)), float32_text(max(quantization.max))
+    return f"{low} to {high}, {quantization.bits} bits{channels}"
 
 
 def shape_with_assumption(tensor: Tensor, is_tflite: bool) -> str:
@@ -98,4 +99,5 @@ def summarize_port(port: Port) -> PortSummary:
         zero_point_text(quantization),
         port.key,
         port.value,
+        port.suggested_shape,
     )

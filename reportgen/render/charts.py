@@ -76,7 +76,8 @@ def _chart(label: str, marks: list[Mark], across: Axis, up: Axis, smallest: floa
         parts.append(f'<text x="{_LEFT - 6}" y="{y(tick) + 4:.0f}" text-anchor="end">{up.spell(tick)}</text>')
     for tick in across.ticks():
         parts.append(
-            f'<text x="{min(x(tick), _WIDTH - 22):.0f}" y="{_HEIGHT - _BOTTOM + 16}" text-anchor="middle">{across.spell(tick)}</text>'
+            f'<text x="{min(x(tick), _WIDTH - 22):.0f}" y="{_HEIGHT - _BOTTOM + 16}" text-anchor="middle">'
+            f"{across.spell(tick)}</text>"
         )
     parts.append(f'<text x="{(_WIDTH + _LEFT) // 2}" y="{_HEIGHT - 4}" text-anchor="middle">{across.title}</text>')
     parts.append(
@@ -150,7 +151,8 @@ def arena_plan(report: Report, memory: Memory) -> Markup:
             # Step 0 comes before op 0.
             (max(buffer.first_step - 1, 0), max(buffer.last_step, 0.2)),
             (buffer.offset, buffer.offset + buffer.bytes),
-            f"{shorten(report.graphs[buffer.graph].tensors[buffer.tensor].name, 50)} (tensor {buffer.tensor}): {buffer.bytes:,} bytes",
+            f"{shorten(report.graphs[buffer.graph].tensors[buffer.tensor].name, 50)} "
+            f"(tensor {buffer.tensor}): {buffer.bytes:,} bytes",
             f"#tensor-{buffer.graph}-{buffer.tensor}",
             "peak" if (buffer.graph, buffer.tensor) in at_peak else "plain",
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from reportgen import __version__, text
 from reportgen.errors import UsageError
@@ -17,6 +17,8 @@ from reportgen.theme import Theme, default_files
 
 _FILTERS = {
     "shape": text.shape_text,
+    "compact": text.compact_shape,
+    "breakable": lambda name: escape(text.printable(name)).replace("_", Markup("_<wbr>")),
     "size": text.size_text,
     "count": text.count_text,
     "rounded": text.rounded_count,
@@ -62,7 +64,7 @@ def environment(theme: Theme) -> ImmutableSandboxedEnvironment:
         finalize=_shown,
         optimized=False,  # it finds nothing to fold here, and compiling is on every worker's path
     )
-    made.filters |= _FILTERS  # type: ignore[arg-type]
+    made.filters |= _FILTERS
     ours = default_files()
     extra_styles = [name for name, _ in theme.overrides if name.endswith(".css") and name not in ours]
     made.globals |= {"site_title": theme.title, "version": __version__, "extra_styles": extra_styles}

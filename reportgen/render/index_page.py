@@ -36,7 +36,7 @@ def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, byte
         user_links=_user_links,
         op_users=sorted(users.items(), key=lambda item: (-len(item[1]), item[0])),
         scatter=charts.size_against_macs(index.models),
-        diffs=[entry.changes for entry in index.models if entry.changes] + index.removed,
+        diffs=index.diffs,
     )
     files["assets/models.js"] = b"reportgen.receive(%s);\n" % to_json(
         [(entry.source, entry.page, list(entry.op_counts)) for entry in index.models]

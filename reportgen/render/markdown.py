@@ -52,7 +52,7 @@ def _fit(essential: Iterable[str], sections: Iterable[Iterable[str]]) -> str:
 
 
 def summary(index: Index) -> str:
-    diffs = [entry.changes for entry in index.models if entry.changes] + index.removed
+    diffs = index.diffs
     rows = (
         [
             code(entry.source),

@@ -66,6 +66,7 @@ def model_files(
             (tensor for tensor in report.graphs[0].tensors if tensor.lifetime and tensor.kind == "intermediate"), None
         ),
         page=f"{folder}/{INDEX_PAGE}",
+        main_function=_main_function(report),
         label_items=_label_items,
     )
     if nodes.is_long or tensors.is_long:
@@ -73,6 +74,14 @@ def model_files(
     files |= viewer_files(report, drawings, nodes, tensors)
     files[RECORD_FILE] = to_json(report)
     return {f"{folder}/{name}": content for name, content in files.items()} | (card.images if card else {})
+
+
+def _main_function(report: Report) -> int | None:
+    """In a TF2 export the main graph is one call, and the network is in a function."""
+    layers = [
+        sum(bool(node.parameters or node.macs) and not node.calls for node in graph.nodes) for graph in report.graphs
+    ]
+    return layers.index(max(layers)) if max(layers) and not layers[0] else None
 
 
 def _label_items(labels: list[str]) -> Markup:

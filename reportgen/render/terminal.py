@@ -98,7 +98,8 @@ def _graph_advice(report: Report) -> Iterator[str]:
     ]
     if interface.cut:
         lines.append(
-            f"Without pre- and post-processing: feed {', '.join(interface.cut.inputs)}; fetch {', '.join(interface.cut.outputs)}"
+            f"Without pre- and post-processing: feed {', '.join(interface.cut.inputs)}; "
+            f"fetch {', '.join(interface.cut.outputs)}"
         )
     if not interface.frozen and report.format != "saved_model":
         lines.append(f"Freeze with: --output_node_names={','.join(interface.freeze_outputs)}")
@@ -146,6 +147,7 @@ def _model_changes(diff: ModelDiff) -> Iterator[str]:
     )
     groups = changes.layer_groups(diff)
     for group in groups[:_MOST_GROUPS]:
-        yield f"  {plural(len(group.layers), 'layer')} {group.kind}, {group.detail}: {some_of((layer.name for layer in group.layers), 2)}"
+        names = some_of((layer.name for layer in group.layers), 2)
+        yield f"  {plural(len(group.layers), 'layer')} {group.kind}, {group.detail}: {names}"
     if len(groups) > _MOST_GROUPS:
         yield f"  and {len(groups) - _MOST_GROUPS:,} more kinds of change. --json lists them all."

@@ -63,12 +63,13 @@ def run_build(
         if not index.models and not index.failed:
             raise no_model_found(paths, index.skipped)
         if form:
-            _write_attachment(form, folder, index, output)
+            write_attachment(form, index, output, folder)
     warnings = [*_unused_settings(settings, found), *([] if form else size_warnings(folder, index.files))]
     return BuildResult(index, output if form else output / "index.html", builder.reused, warnings)
 
 
-def _write_attachment(form: str, site: Path, index: Index, output: Path) -> None:
+def write_attachment(form: str, index: Index, output: Path, site: Path = Path()) -> None:
+    """Markdown needs only the index. The other forms pack the site."""
     from reportgen.render.markdown import summary
     from reportgen.write.single_file import single_file
 
@@ -85,13 +86,14 @@ def _unused_settings(settings: Settings, found: Discovery) -> Iterator[str]:
     used = {settings.key_for(file.location) for file in graphs}
     for key in settings.models:
         if key not in used:
-            yield f"The settings for '{key}' match no TensorFlow graph here.{nearest(key, (file.source for file in graphs))}"
+            hint = nearest(key, (file.source for file in graphs))
+            yield f"The settings for '{key}' match no TensorFlow graph here.{hint}"
 
 
 def size_warnings(site: Path, files: Sequence[str]) -> Iterator[str]:
     sizes = {name: (site / name).stat().st_size for name in files}
     if (total := sum(sizes.values())) > _NEAR * PAGES_SITE_BYTES:
-        yield f"The site is {size_text(total)}, and GitHub Pages takes 1 GB at most. Leave some models out with --exclude."
+        yield f"The site is {size_text(total)}, and GitHub Pages takes 1 GB at most. Use --exclude."
     for name, size in sizes.items():
         if size > GIT_FILE_BYTES // 2:
-            yield f"{name} is {size_text(size)}. GitHub refuses files over 100 MiB in a branch, so deploy it as an artifact."
+            yield f"{name} is {size_text(size)}. A branch takes no file over 100 MiB, so deploy as an artifact."

@@ -34,7 +34,8 @@ def single_file(site: Path, index: Index) -> Iterator[str]:
     yield packer.inline_assets(packer.relink(before, home), home)
     yield packer.relink(main, home)
     for page in others:
-        yield f'\n<noscript id="{packer.anchors[page]}" data-page="{page}">{packer.relink(packer.split(page)[1], page)}</noscript>'
+        content = packer.relink(packer.split(page)[1], page)
+        yield f'\n<noscript id="{packer.anchors[page]}" data-page="{page}">{content}</noscript>'
     for name in index.files:
         if name.endswith(".json") or (
             name.endswith((".js", ".svg")) and name.startswith(("reports/", "assets/models"))

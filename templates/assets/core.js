@@ -86,6 +86,8 @@ window.reportgen = (() => {
       decorated.add(item);
       if (!item.matches(".copy")) item.title = item.textContent;
       if (item.matches(".long")) continue;
+      // A fused name lists several, and the first matters most.
+      if (item.matches(".name") && !item.textContent.includes(";")) item.classList.add("scoped");
       const button = copyButton(item.dataset.value ?? item.textContent);
       if (item.matches("dd")) item.append(button);
       else item.after(button);

@@ -37,9 +37,9 @@ def find_interface(model: Model, stated: ModelSettings) -> Answer:
     signature = model.signatures[0] if model.signatures else None
     stated_shapes = {_named(flow, name): shape for name, shape in stated.inputs.items()}
 
-    results: Choice
+    other_results: Choice = {}
     if signature:
-        results, other_results = dict.fromkeys(signature.outputs.values(), f"In signature {signature.key}."), {}
+        results = dict.fromkeys(signature.outputs.values(), f"In signature {signature.key}.")
     else:
         results, other_results = choose_outputs(flow, loss, frozen)
     if stated.outputs:

@@ -86,7 +86,7 @@ def label_parts(flow: Flow, plain: dict[int, Part], needed: set[int], loss: set[
     for part in ("loss", "gradients", "optimizer", "input pipeline", "summaries", "asserts", "savers", "initializers"):
         members = [index for index, found in parts.items() if found == part]
         for index in reach(members, flow.parents.__getitem__, avoid=parts):
-            parts.setdefault(index, part)  # type: ignore[arg-type]
+            parts.setdefault(index, part)
     for index, node in enumerate(flow.nodes):
         # Group nodes and unread copies go with what they follow.
         earlier = (parts.get(other, "model") for other in (*node.control_inputs, *flow.parents[index]))

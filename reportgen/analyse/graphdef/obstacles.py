@@ -24,9 +24,8 @@ def find_obstacles(flow: Flow, inputs: list[Port], outputs: list[Port]) -> Itera
     fed = {port.index for port in inputs}
     needed = flow.needed_for((port.index for port in outputs), fed)
     live = needed - _dead_branches(flow, inputs)
-    # The converter computes ahead of time whatever depends on no input.
-    running = reach((index for tensor in fed for index in flow.consumers[tensor]), flow.children.__getitem__)
-    nodes = [flow.nodes[index] for index in sorted(live) if index in running or flow.nodes[index].origin == "custom"]
+    running = _depending_on(flow, fed)
+    nodes = [flow.nodes[index] for index in sorted(live) if index in running or _survives_folding(flow, index)]
     graphs = flow.model.graphs
     called = reach((call.graph for node in nodes for call in node.calls), lambda index: callees(graphs[index]))
     nodes += [node for index in sorted(called) for node in graphs[index].nodes]
@@ -34,21 +33,52 @@ def find_obstacles(flow: Flow, inputs: list[Port], outputs: list[Port]) -> Itera
     if unshaped := [port.name for port in inputs if is_open(feed_shape(port))]:
         message = f"No shape is known for {some_of(unshaped)}. Fill it in before you run the script."
         yield Obstacle("open-shape", [], True, message)
-    if loops := sorted({flow.nodes[index].op for index in live}.intersection(_LOOP_OPS)):
-        yield _loop_obstacle(loops, nodes)
+    yield from _control_flow(flow, live, outputs)
+    if wide := sorted({node.op for node in nodes if node.op.startswith("Quantized")}):
+        message = (
+            f"The converter stops at the qint32 tensors of TensorFlow's own eight-bit ops ({some_of(wide)}). "
+            "Convert the float graph that this one was made from."
+        )
+        yield Obstacle("quantized-ops", wide, True, message)
     yield from _op_obstacles(nodes)
     if any(finding.code in ("dangling-input", "graph-refused", "duplicate-node") for finding in flow.model.findings):
         yield Obstacle("refused", [], True, "TensorFlow refuses this graph, so expect the converter to refuse it too.")
 
 
-def _loop_obstacle(loops: list[str], nodes: list[Node]) -> Obstacle:
-    arrays = sorted({node.op for node in nodes if node.op.startswith("TensorArray")})
-    message = (
-        f"The graph has a v1 control flow loop ({', '.join(loops + arrays)}). The converter stops with 'Failed to "
-        "functionalize Control Flow V1 ops' on loops that it cannot rewrite, and TensorArrays in one that it can "
-        "need Select TF ops. Export the model again with control flow v2, or convert only a part without the loop."
-    )
-    return Obstacle("control-flow", loops + arrays, True, message)
+def _depending_on(flow: Flow, fed: set[int]) -> set[int]:
+    return reach((index for tensor in fed for index in flow.consumers[tensor]), flow.children.__getitem__)
+
+
+def _survives_folding(flow: Flow, index: int) -> bool:
+    """The converter computes ahead of time whatever depends on no input, unless it is state or unknown."""
+    node = flow.nodes[index]
+    return node.origin == "custom" or any(flow.tensors[tensor].dtype == "resource" for tensor in node.outputs)
+
+
+def has_quantized_weights(flow: Flow, inputs: list[Port]) -> bool:
+    dequantizers = flow.matching("Dequantize")
+    return bool(dequantizers) and not _depending_on(flow, {port.index for port in inputs}).issuperset(dequantizers)
+
+
+def _control_flow(flow: Flow, live: set[int], outputs: list[Port]) -> Iterator[Obstacle]:
+    ends = set(flow.matching("(Ref)?(Merge|Exit)"))
+    last = reach(set(flow.producers_of(port.index for port in outputs)) - ends, flow.parents.__getitem__, avoid=ends)
+    loops = sorted({flow.nodes[index].op for index in live}.intersection(_LOOP_OPS))
+    is_cut = bool(loops) and not {"Enter", "Exit", "NextIteration", "LoopCond"} <= {
+        op.removeprefix("Ref") for op in loops
+    }
+    if is_cut or not (last & live).isdisjoint(flow.matching("(Ref)?(Switch|Enter)")):
+        message = (
+            "An input or output lies inside a v1 control flow loop or branch, "
+            "which will stop the converter. Choose nodes outside it."
+        )
+        yield Obstacle("control-flow", loops or ["Switch"], True, message)
+    elif loops:
+        message = (
+            f"The graph has a v1 control flow loop ({', '.join(loops)}), which the converter rewrites as WHILE. "
+            "If tools have edited the loop, it stops with 'Failed to functionalize Control Flow V1 ops'."
+        )
+        yield Obstacle("control-flow", loops, False, message)
 
 
 def _op_obstacles(nodes: list[Node]) -> Iterator[Obstacle]:

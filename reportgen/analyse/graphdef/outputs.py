@@ -106,7 +106,7 @@ def _side_results(flow: Flow, leaves: list[int], chosen: list[int]) -> list[int]
     """Freezing keeps only what was asked for, so a leaf computed from the network's own placeholders is wanted."""
     used = reach(chosen, flow.parents.__getitem__)
     fed = [index for index in flow.sources & used if flow.nodes[index].op == "Placeholder"]
-    from_inputs = reach(fed, flow.children.__getitem__)
+    from_inputs = reach(fed, flow.children.__getitem__, avoid=flow.sources)
     return [
         leaf
         for leaf in leaves
@@ -118,17 +118,18 @@ def _side_results(flow: Flow, leaves: list[int], chosen: list[int]) -> list[int]
     ]
 
 
-def finish_head(flow: Flow, head: int, excluded: Container[int] = ()) -> int:
+def finish_head(flow: Flow, head: int, loss: Container[int] = ()) -> int:
     """Follow a last layer through its bias, activation and reshaping, and stop where other computation starts."""
     path = [head]
     while len(path) < 32:
         consumers = flow.value_children(path[-1])
-        finishing = [index for index in consumers if index not in excluded and _finishes(flow, index, path)]
+        finishing = [index for index in consumers if index not in loss and _finishes(flow, index, path)]
+        finishing = [index for index in finishing if flow.nodes[index].op != "Reshape"] or finishing
         # Logits that the loss takes up directly, or picks apart, go no further.
         if len(finishing) != 1 or (len(consumers) > 1 and flow.nodes[finishing[0]].op not in ("Softmax", "Squeeze")):
             break
         path += finishing
-    while len(path) > 1 and flow.nodes[path[-1]].op == "Reshape" and _flattens(flow, path[-2], path[-1]):
+    while loss and len(path) > 1 and flow.nodes[path[-1]].op == "Reshape" and _flattens(flow, path[-2], path[-1]):
         path.pop()
     return path[-1]
 

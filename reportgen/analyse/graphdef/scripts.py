@@ -4,10 +4,21 @@ import shlex
 from pathlib import PurePath
 
 from reportgen.analyse.graphdef.interface import Answer
-from reportgen.analyse.graphdef.obstacles import find_obstacles
+from reportgen.analyse.graphdef.obstacles import find_obstacles, has_quantized_weights
 from reportgen.analyse.ports import feed_shape
 from reportgen.model import DTYPE_BITS, Model, is_open
 from reportgen.record import Conversion, Obstacle, Port
+
+_DEQUANTIZE_WEIGHTS = """
+# Dequantize the weights now. Left in the graph, that would take Select TF ops.
+constants = {node.name for node in needed.node if node.op == "Const"}
+packed = [node for node in needed.node if node.op == "Dequantize" and constants.issuperset(node.input)]
+with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+    tf.import_graph_def(needed, name="")
+    for node, value in zip(packed, session.run([node.name + ":0" for node in packed])):
+        attr = {"dtype": {"type": tf.float32.as_datatype_enum}, "value": {"tensor": tf.make_tensor_proto(value)}}
+        node.CopyFrom(tf.compat.v1.NodeDef(name=node.name, op="Const", attr=attr))
+"""
 
 
 def conversion(model: Model, answer: Answer, file_name: str) -> Conversion | None:
@@ -149,9 +160,13 @@ for name, value in pinned.items():
     attr = {{"dtype": {{"type": value.dtype}}, "value": {{"tensor": value}}}}
     nodes[name].CopyFrom(tf.compat.v1.NodeDef(name=name, op="Const", attr=attr))
 """
+    script += """
+needed = tf.compat.v1.graph_util.extract_sub_graph(graph_def, [name.split(":")[0] for name in outputs])
+"""
+    if has_quantized_weights(answer.flow, answer.inputs):
+        script += _DEQUANTIZE_WEIGHTS
     custom = "    converter.allow_custom_ops = True\n" * any(obstacle.kind == "custom-ops" for obstacle in obstacles)
     return f"""{script}
-needed = tf.compat.v1.graph_util.extract_sub_graph(graph_def, [name.split(":")[0] for name in outputs])
 with tempfile.TemporaryDirectory() as folder:
     path = tf.io.write_graph(needed, folder, "graph.pb", as_text=False)
     shapes = {{name: shape for name, (_, shape) in inputs.items()}}
@@ -175,6 +190,7 @@ def _command(model: Model, answer: Answer, file_name: str, obstacles: list[Obsta
         model.format != "graphdef"
         or model.text_encoding not in (None, "utf-8")
         or not answer.inputs
+        or has_quantized_weights(flow, answer.inputs)
         or any(obstacle.stops_converter for obstacle in obstacles)
         or any(port.value is not None or is_open(feed_shape(port)) for port in answer.inputs)
         or any(

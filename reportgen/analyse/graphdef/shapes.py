@@ -17,6 +17,7 @@ _LARGEST_STRIDE = 256
 _IMAGE_SIZES = (224, 256, 300, 299, 320, 160, 128, 96, 64, 32, 28, 416, 512, 640, 1024)
 _SEQUENCE_SIZES = (16, 128, 1, 1024, 16000)
 _ELEMENTWISE = re.compile(r"Identity|Cast|Add(V2)?|Sub|Mul|(Real)?Div|Maximum|Minimum|ClipByValue|Relu6?|FakeQuant\w+")
+_COMPARISON = re.compile(r"(Not)?Equal|(Less|Greater)(Equal)?|Logical(And|Or|Not)")
 
 
 class ShapeSearch:
@@ -143,7 +144,12 @@ class ShapeSearch:
             index in self._flow.before_layers | self._flow.layers for index in self._flow.consumers[self._tensor]
         )
         convolves = any(family(self._flow.nodes[index].op) == "convolution" for index in self._trials.needed)
-        preferred = [0] * declared_empty + [4] * (convolves and feeds_layers) + [2] * feeds_layers + [1]
+        preferred = (
+            [0] * (declared_empty or self._decides_a_branch())
+            + [4] * (convolves and feeds_layers)
+            + [2] * feeds_layers
+            + [1]
+        )
         rank = next(rank for rank in (*preferred, *ranks) if rank in ranks)
         self.shape = [None] * rank
         if len(ranks) == 1:
@@ -152,6 +158,22 @@ class ShapeSearch:
             self._notes.append(
                 f"Ranks {', '.join(map(str, ranks))} all pass shape inference, so rank {rank} is a guess."
             )
+
+    def _decides_a_branch(self) -> bool:
+        """Whether it becomes a condition element by element, which makes sense only for a scalar."""
+        flow = self._flow
+
+        def keeps_shape(index: int) -> bool:
+            return bool(_ELEMENTWISE.fullmatch(flow.nodes[index].op) or _COMPARISON.fullmatch(flow.nodes[index].op))
+
+        starts = filter(keeps_shape, flow.consumers[self._tensor])
+        nodes = reach(starts, lambda index: filter(keeps_shape, flow.children[index]))
+        return any(
+            flow.nodes[consumer].role(flow.nodes[consumer].inputs.index(tensor)) in ("cond", "pred")
+            for index in nodes
+            for tensor in flow.nodes[index].outputs
+            for consumer in flow.consumers[tensor]
+        )
 
     def _fix_channels(self) -> None:
         """From the first filter, because inference takes any multiple of its depth for a grouped convolution."""

@@ -13,7 +13,7 @@ def check_structure(model: Model) -> Iterator[Finding]:
         [label(tensor) for tensor in tensors if _axis_disagrees(tensor)],
         "quantized-dimension",
         "warning",
-        "The LiteRT Interpreter refuses this file. The quantized_dimension or the number of scales does not fit the shape of",
+        "The LiteRT Interpreter refuses this file. The quantized_dimension or scale count does not fit the shape of",
     )
     yield from about(
         [label(tensor) for tensor in tensors if tensor.quantization and tensor.quantization.scheme == "invalid"],

@@ -3,13 +3,12 @@
 import itertools
 from collections import defaultdict
 
-from reportgen.model import OMITTED, Model, Tensor, byte_size, elements, is_open
+from reportgen.model import OMITTED, Model, is_open
 from reportgen.ops import PRECOMPILED
 from reportgen.record import Memory, NodeAddress, Placement
 from reportgen.text import some_of
 
 _ALIGNMENT = 16
-_RESOURCE_BYTES = 4
 _NEVER_USED = -1
 _STEPS_PER_BUCKET = 16
 # Comparisons of two tensors. Reached only when thousands are alive at once.
@@ -96,12 +95,6 @@ def _unplanned(reason: str) -> Memory:
     return Memory(None, None, None, [], [], [reason])
 
 
-def _planned_bytes(tensor: Tensor) -> int:
-    if tensor.dtype == "resource":
-        return _RESOURCE_BYTES * (elements(tensor.working_shape) or 0)
-    return byte_size(tensor.dtype, tensor.working_shape) or 0
-
-
 def _buffers(model: Model, timeline: _Timeline) -> tuple[list[Placement], list[bool]]:
     """Every tensor to be placed, and whether the file's offline plan has already placed it."""
     plan, pinned = [], []
@@ -109,7 +102,7 @@ def _buffers(model: Model, timeline: _Timeline) -> tuple[list[Placement], list[b
     for at, graph in enumerate(model.graphs):
         for tensor in graph.tensors:
             offset = next(offline, -1)
-            if not tensor.weights and (tensor.kind != "variable" or offset >= 0) and (size := _planned_bytes(tensor)):
+            if not tensor.weights and (tensor.kind != "variable" or offset >= 0) and (size := tensor.bytes):
                 first, last = timeline.spans.get((at, tensor.index), (_NEVER_USED, _NEVER_USED))
                 if tensor.kind == "variable":
                     first, last = 0, len(timeline.steps) - 1

@@ -43,7 +43,8 @@ def check_rules(model: Model) -> Iterator[Finding]:
 
 
 def _parameters(tensor: Tensor | None) -> Quantization | None:
-    return tensor.quantization if tensor and tensor.quantization and tensor.quantization.scale else None
+    quantization = tensor.quantization if tensor else None
+    return quantization if quantization and quantization.scheme in ("per-tensor", "per-channel") else None
 
 
 def _breaches(graph: Graph, node: Node) -> Iterator[str]:

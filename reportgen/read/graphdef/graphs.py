@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from reportgen import limits
@@ -43,7 +44,7 @@ class Body:
         return tensor
 
     def behind_identity(self, tensor: int) -> int:
-        """A function returns each result through an Identity."""
+        """The tensor itself, or the one that it copies. A function returns each result through an Identity."""
         source = self.sources[tensor]
         node = self.graph.nodes[source[0]] if source else None
         return node.inputs[0] if node and node.op == "Identity" and node.inputs else tensor
@@ -124,6 +125,9 @@ class BodyBuilder:
                     node.control_inputs.append(body.node_indices[name[1:]])
                 else:
                     body.resolve(name[1:])
+        for index, node in enumerate(body.graph.nodes):
+            if node.op.startswith("QueueDequeue") and node.inputs:
+                _take_queue_shapes(body, index)
 
     def _add_node(self, body: Body, index: int, name: str, kind: NodeKind) -> None:
         node = Node(
@@ -147,3 +151,16 @@ class BodyBuilder:
                 # Shown as the value that it holds rather than as a handle.
                 tensor.kind, tensor.storage = "variable", next(self._storage)
                 tensor.dtype = str(kind.options.get("dtype", tensor.dtype))
+
+
+def _take_queue_shapes(body: Body, index: int) -> None:
+    """A queue records the shapes of its elements, but TensorFlow's inference does not pass them on."""
+    node = body.graph.nodes[index]
+    source = body.sources[body.behind_identity(node.inputs[0])]
+    shapes = body.graph.nodes[source[0]].options.get("shapes") if source else None
+    if isinstance(shapes, list) and len(shapes) == len(node.outputs):
+        batch = [None] if "Many" in node.op or "UpTo" in node.op else []
+        for output, shape in zip(node.outputs, shapes, strict=True):
+            if body.graph.tensors[output].shape is None and isinstance(shape, list):
+                body.graph.tensors[output].shape = batch + shape
+        body.kinds[index] = replace(body.kinds[index], for_inference=None)

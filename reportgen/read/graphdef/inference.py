@@ -1,6 +1,6 @@
 """Shape inference across a graph and its functions: once as stored, then as the judge of trial inputs."""
 
-from collections import ChainMap
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,6 +11,7 @@ from reportgen.topology import call_order
 
 # Each refusal costs one more import.
 _MOST_REFUSALS = 12
+_MOST_ROUNDS = 4
 _LOOPS = ("While", "StatelessWhile")
 _BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")
 
@@ -47,7 +48,23 @@ class Inference:
                 described.bytes = byte_size(described.dtype, described.shape)
 
     def __call__(self, feeds: Mapping[int, Shape], values: Mapping[int, Any], outputs: Sequence[int]) -> Trial:
-        shapes: dict[int, ChainMap[int, Shape]] = {}
+        """TensorFlow does not look into calls. So each round hands what the functions gave back to their callers."""
+        returned: dict[int, dict[int, Shape]] = {}
+        for _ in range(_MOST_ROUNDS):
+            trial, results = self._round(feeds, values, outputs, returned)
+            if trial.objector or results == returned:
+                break
+            returned = results
+        return trial
+
+    def _round(
+        self,
+        feeds: Mapping[int, Shape],
+        values: Mapping[int, Any],
+        outputs: Sequence[int],
+        returned: Mapping[int, Mapping[int, Shape]],
+    ) -> tuple[Trial, dict[int, dict[int, Shape]]]:
+        shapes: dict[int, Mapping[int, Shape]] = {}
         pending = {0: feeds}
         calls: list[tuple[int, Node]] = []
         for index in self._callers_first:
@@ -55,21 +72,26 @@ class Inference:
                 continue
             graph = self._bodies[index].graph
             nodes = self._needed(index, outputs if index == 0 else graph.outputs, pending[index])
+            given = {**returned.get(index, {}), **pending[index]}
             try:
-                inferred = self._infer(index, nodes, pending[index], values if index == 0 else {})
+                shapes[index] = self._infer(index, nodes, given, values if index == 0 else {})
             except Refusal as refusal:
-                return Trial({}, graph.name if refusal.node is None else graph.nodes[refusal.node].name, refusal.cause)
-            shapes[index] = ChainMap({}, inferred)  # type: ignore[arg-type]  # only the first map is written
+                objector = graph.name if refusal.node is None else graph.nodes[refusal.node].name
+                return Trial({}, objector, refusal.cause), {}
             for node in (graph.nodes[position] for position in nodes if graph.nodes[position].calls):
                 calls.append((index, node))
                 for callee, pairs in self._bindings(node) if node.op not in _LOOPS else ():
                     data = [pair for pair in pairs if graph.tensors[pair[0]].kind != "variable"]
-                    pending.setdefault(callee, {argument: inferred.get(given) for given, argument in data})
+                    pending.setdefault(callee, {argument: shapes[index].get(tensor) for tensor, argument in data})
+        results: dict[int, dict[int, Shape]] = {}
+        callers = Counter(call.graph for _, node in calls for call in node.calls)
         for index, node in reversed(calls):
             for tensor, callee, result in self._results(node):
-                if callee in shapes:
-                    shapes[index][tensor] = shapes[callee].get(result)
-        return Trial(shapes)
+                # A function is inferred for one caller, so its results may not hold for another.
+                if callers[callee] == 1 and callee in shapes:
+                    inner = results.get(callee, {})
+                    results.setdefault(index, {})[tensor] = inner.get(result) or shapes[callee].get(result)
+        return Trial(shapes), results
 
     def _needed(self, index: int, outputs: Iterable[int], feeds: Mapping[int, Shape]) -> list[int]:
         body = self._bodies[index]

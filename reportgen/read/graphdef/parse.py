@@ -23,12 +23,9 @@ _NATIVE_PARSER_FROM = 100_000
 
 def parse(file: ModelFile) -> Any:
     message = _MESSAGES[file.content.kind]()
-    size = file.path.stat().st_size
     if file.content.text_encoding:
-        limits.check(size, limits.TEXT_GRAPH_BYTES, "bytes of text")
         _parse_text(decode_document(file.path.read_bytes()), message)
         return message
-    limits.check(size, limits.BINARY_GRAPH_BYTES, "bytes")
     try:
         message.ParseFromString(file.path.read_bytes())
     except DecodeError as error:

@@ -5,11 +5,13 @@ from pathlib import Path, PureWindowsPath
 
 from reportgen.discover import inside
 from reportgen.errors import damaged
-from reportgen.model import SMALL_ELEMENTS, Finding, Model, Tensor, Weights, elements
+from reportgen.model import SMALL_ELEMENTS, Finding, Graph, Model, Tensor, Weights, elements
 from reportgen.read.extent import Extent, whole_file
 from reportgen.read.tflite.flat import Table
 from reportgen.read.tflite.schema import BufferField, ExternalField, ModelField, PairField
 from reportgen.read.weights import decode_values, summarize
+
+_MOST_BLOCK_SCALE_BYTES = 1 << 18
 
 
 class Buffers:
@@ -23,6 +25,7 @@ class Buffers:
         self._external = {entry.scalar(ExternalField.ID, "I"): entry for entry in root.tables(ModelField.EXTERNAL)}
         self._weight_files: dict[str, Extent | None] = {}
         self._scanned: dict[tuple[str, int, int], tuple[int, Weights]] = {}
+        self._extents: list[Extent | None] = []
         self.external_bytes = 0
 
     def locate(self, index: int, owner: str) -> Extent | None:
@@ -54,8 +57,29 @@ class Buffers:
                 self.external_bytes += key[2]
             else:
                 self._root.buffer.spend(key[2])
+            self._extents.append(extent)
             self._scanned[key] = storage, self._scan(extent, tensor, storage) if extent else Weights(None, key[2])
         tensor.storage, tensor.weights = self._scanned[key]
+
+    def fill_block_scales(self, graphs: list[Graph]) -> None:
+        """Blockwise scales lie in other tensors. In a large model there are too many to repeat in the record."""
+        wanted = [
+            (target, kind, graph.tensors[index])
+            for graph in graphs
+            for tensor in graph.tensors
+            if (block := tensor.quantization)
+            for target, kind, index in (
+                (block.scale, float, block.scale_tensor),
+                (block.zero_point, int, block.zero_point_tensor),
+            )
+            if index is not None and 0 <= index < len(graph.tensors)
+        ]
+        if sum(holder.weights.stored_bytes for _, _, holder in wanted if holder.weights) <= _MOST_BLOCK_SCALE_BYTES:
+            for target, kind, holder in wanted:
+                extent = None if holder.storage is None else self._extents[holder.storage]
+                values = decode_values(extent.read(), holder.dtype) if extent else None
+                if values is not None and holder.weights and not holder.weights.non_finite:
+                    target.extend(values.astype(kind).tolist())
 
     def _scan(self, extent: Extent, tensor: Tensor, storage: int) -> Weights:
         if extent.size <= 8 * SMALL_ELEMENTS and (count := elements(tensor.shape) or 1) <= SMALL_ELEMENTS:

@@ -106,7 +106,7 @@ def _read_packed_files(extent: Extent, label_files: set[str], model: Model) -> N
 
 def _read_packed(archive: zipfile.ZipFile, info: zipfile.ZipInfo, label_files: Iterable[str]) -> PackedFile:
     with archive.open(info) as member:
-        digest = hashlib.file_digest(member, "sha256").hexdigest()[:16]  # type: ignore[arg-type]
+        digest = hashlib.file_digest(member, "sha256").hexdigest()[:16]  # type: ignore[call-overload]
     packed = PackedFile(info.filename, info.file_size, digest)
     if info.filename in label_files or ("label" in info.filename.lower() and info.filename.lower().endswith(".txt")):
         limits.check(info.file_size, limits.LABEL_FILE_BYTES, "bytes in a label file")

@@ -65,7 +65,7 @@ class OptionReader:
         options = {
             _snake_case(field): _plain(_snake_case(field), value)
             for field, value in fields.items()
-            if value is not None
+            if value is not None and (field != "quantizedBiasType" or value)  # 0 is unset there, not float32
         }
         # Vectors and strings lie outside the table's own bytes, so the key does not cover them.
         if all(value is None or isinstance(value, int | float) for value in fields.values()):

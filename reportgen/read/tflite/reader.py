@@ -42,6 +42,7 @@ def _read(root: Table, extent: Extent, folder: Path | None, files: ExitStack) ->
     model.graphs = [_read_subgraph(table, index, buffers, operators) for index, table in enumerate(subgraphs)]
     model.signatures = [_read_signature(table, model.graphs) for table in root.tables(ModelField.SIGNATURES)]
     _mark_unknown_ranks(subgraphs, model.graphs)
+    buffers.fill_block_scales(model.graphs)
     read_metadata(root, extent, buffers, model)
     if operators.custom_option_bytes:
         model.other_bytes["Custom op data"] = operators.custom_option_bytes

@@ -1,0 +1,177 @@
+// Pan, zoom and the minimap for one SVG drawing at a time. It knows boxes and edges, not models.
+"use strict";
+(() => {
+  const MAX_SCALE = 3;
+  const READABLE_SCALE = 0.8;
+  const DRAG_THRESHOLD = 4;
+  const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+  class Canvas {
+    constructor(frame, minimap, onPick) {
+      Object.assign(this, { frame, minimap, onPick, x: 0, y: 0, scale: 1, pointers: new Map(), boxes: [] });
+      frame.addEventListener("pointerdown", (event) => this.press(event));
+      frame.addEventListener("pointermove", (event) => this.drag(event));
+      frame.addEventListener("pointerup", (event) => this.release(event));
+      frame.addEventListener("pointercancel", (event) => this.pointers.delete(event.pointerId));
+      frame.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+      minimap.addEventListener("pointerdown", (event) => this.jump(event));
+      minimap.addEventListener("pointermove", (event) => event.buttons && this.jump(event));
+      new ResizeObserver(() => this.apply()).observe(frame);
+    }
+
+    /** Takes over the SVG in the frame, after replacing it if markup is given. */
+    open(markup) {
+      if (markup) this.frame.innerHTML = markup;
+      this.svg = this.frame.querySelector("svg");
+      if (!this.svg) return;
+      this.width = Number(this.svg.getAttribute("width"));
+      this.height = Number(this.svg.getAttribute("height"));
+      this.boxes = [...this.svg.querySelectorAll(".node")].map((node) => {
+        const [x, y] = node.getAttribute("transform").match(/-?\d+/g).map(Number);
+        const body = node.querySelector(".body");
+        return { node, x, y, width: Number(body.getAttribute("width")), height: Number(body.getAttribute("height")) };
+      });
+      this.selected = null;
+      if (this.fitScale() >= READABLE_SCALE) return this.fit();
+      const starts = this.boxes.filter((box) => box.node.matches(".start"));
+      const first = (starts.length ? starts : this.boxes).reduce((a, b) => (b.y < a.y ? b : a));
+      const isNarrow = this.width <= this.frame.clientWidth;
+      this.scale = 1;
+      this.x = (isNarrow ? this.width / 2 : first.x + first.width / 2) - this.frame.clientWidth / 2;
+      this.y = first.y - 24;
+      this.apply();
+    }
+
+    fitScale() {
+      return Math.min(this.frame.clientWidth / this.width, this.frame.clientHeight / this.height, 1.15);
+    }
+
+    fit() {
+      this.scale = this.fitScale();
+      this.centre(this.width / 2, this.height / 2);
+    }
+
+    centre(x, y) {
+      this.x = x - this.frame.clientWidth / 2 / this.scale;
+      this.y = y - this.frame.clientHeight / 2 / this.scale;
+      this.apply();
+    }
+
+    pan(dx, dy) {
+      this.x += dx / this.scale;
+      this.y += dy / this.scale;
+      this.apply();
+    }
+
+    /** Keeps the point at (x, y) of the frame in place. */
+    zoom(factor, x = this.frame.clientWidth / 2, y = this.frame.clientHeight / 2) {
+      const scale = clamp(this.scale * factor, Math.min(this.fitScale(), 0.3), MAX_SCALE);
+      this.x += x / this.scale - x / scale;
+      this.y += y / this.scale - y / scale;
+      this.scale = scale;
+      this.apply();
+    }
+
+    apply() {
+      if (!this.svg || !this.frame.clientWidth) return;
+      const width = this.frame.clientWidth / this.scale;
+      const height = this.frame.clientHeight / this.scale;
+      // Some of the drawing always stays in view.
+      this.x = clamp(this.x, -0.9 * width, this.width - 0.1 * width);
+      this.y = clamp(this.y, -0.9 * height, this.height - 0.1 * height);
+      this.svg.setAttribute("viewBox", `${this.x} ${this.y} ${width} ${height}`);
+      this.drawMinimap(width, height);
+    }
+
+    /** Each axis has its own scale: a network is often a hundred times as tall as it is wide. */
+    minimapScales() {
+      return [this.minimap.width / Math.max(this.width, 900), this.minimap.height / this.height];
+    }
+
+    drawMinimap(width, height) {
+      const [sx, sy] = this.minimapScales();
+      const left = (this.minimap.width - this.width * sx) / 2;
+      const pen = this.minimap.getContext("2d");
+      this.minimap.hidden = this.x <= 0 && this.y <= 0 && this.x + width >= this.width && this.y + height >= this.height;
+      pen.clearRect(0, 0, this.minimap.width, this.minimap.height);
+      pen.fillStyle = "#8791a3";
+      for (const box of this.boxes) pen.fillRect(left + box.x * sx, box.y * sy, Math.max(box.width * sx, 1), Math.max(box.height * sy, 0.6));
+      pen.fillStyle = "#3b82f633";
+      pen.strokeStyle = "#3b82f6";
+      const frame = [left + this.x * sx, this.y * sy, width * sx, Math.max(height * sy, 3)];
+      pen.fillRect(...frame);
+      pen.strokeRect(...frame);
+    }
+
+    jump(event) {
+      const [sx, sy] = this.minimapScales();
+      const shrink = this.minimap.width / this.minimap.clientWidth;
+      this.centre(this.width / 2 + (event.offsetX * shrink - this.minimap.width / 2) / sx, (event.offsetY * shrink) / sy);
+    }
+
+    press(event) {
+      if (event.button !== 0) return;
+      this.frame.setPointerCapture(event.pointerId);
+      this.pointers.set(event.pointerId, event);
+      this.pressed = this.pointers.size === 1 ? { event, node: event.target.closest(".node") } : null;
+    }
+
+    drag(event) {
+      const before = this.pointers.get(event.pointerId);
+      if (!before) return;
+      const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+      if (this.pressed && distance(event, this.pressed.event) < DRAG_THRESHOLD) return;
+      this.pressed = null;
+      this.pointers.set(event.pointerId, event);
+      const other = [...this.pointers.values()].find((pointer) => pointer !== event);
+      if (!other) return this.pan(before.clientX - event.clientX, before.clientY - event.clientY);
+      const { left, top } = this.frame.getBoundingClientRect();
+      this.zoom(distance(event, other) / (distance(before, other) || 1), other.clientX - left, other.clientY - top);
+    }
+
+    release(event) {
+      if (this.pointers.delete(event.pointerId) && this.pressed) this.onPick(this.pressed.node?.dataset.target);
+    }
+
+    wheel(event) {
+      // Someone who is only scrolling down the page must not get caught in the graph.
+      if (!event.ctrlKey && !event.metaKey && !this.frame.closest(".viewer").matches(":focus-within")) return;
+      event.preventDefault();
+      const { left, top } = this.frame.getBoundingClientRect();
+      const pixels = event.deltaY * (event.deltaMode ? 20 : 1);
+      if (event.shiftKey) this.pan(0, pixels || event.deltaX);
+      else this.zoom(Math.exp(-clamp(pixels, -60, 60) * (event.ctrlKey ? 0.01 : 0.004)), event.clientX - left, event.clientY - top);
+    }
+
+    /** Lights up the box with one of these addresses and its edges, and brings it into view. */
+    select(...targets) {
+      for (const lit of this.frame.querySelectorAll(".selected, .lit")) lit.classList.remove("selected", "lit");
+      const find = (target) => this.boxes.find(({ node }) => node.dataset.target === target && !node.matches(".stub"));
+      const box = (this.selected = targets.map(find).find(Boolean));
+      if (!box) return;
+      box.node.classList.add("selected");
+      const number = box.node.dataset.box;
+      for (const edge of this.svg.querySelectorAll(`[data-from="${number}"], [data-to="${number}"]`)) edge.classList.add("lit");
+      const [right, bottom] = [this.x + this.frame.clientWidth / this.scale, this.y + this.frame.clientHeight / this.scale];
+      const isInView = box.x >= this.x && box.y >= this.y && box.x + box.width <= right && box.y + box.height <= bottom;
+      if (isInView && this.scale >= 0.5) return;
+      this.scale = Math.max(this.scale, 1);
+      this.centre(box.x + box.width / 2, box.y + box.height / 2);
+    }
+
+    /** The address of the box after or before the selected one, from top to bottom. */
+    neighbour(step) {
+      const ordered = this.boxes.filter(({ node }) => !node.matches(".stub")).sort((a, b) => a.y + a.height / 2 - b.y - b.height / 2);
+      return ordered[clamp(ordered.indexOf(this.selected) + step, 0, ordered.length - 1)]?.node.dataset.target;
+    }
+
+    /** The whole drawing as a file, in the colours that it has alone. */
+    asFile() {
+      const copy = this.svg.cloneNode(true);
+      copy.setAttribute("viewBox", `0 0 ${this.width} ${this.height}`);
+      return new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" });
+    }
+  }
+
+  reportgen.Canvas = Canvas;
+})();

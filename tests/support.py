@@ -1,0 +1,62 @@
+"""Paths and helpers that many tests share."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parent.parent
+SAMPLES = PROJECT / "tests/samples/models"
+INT8 = SAMPLES / "classifier/shapes_int8.tflite"
+FLOAT = SAMPLES / "classifier/shapes_float.tflite"
+FROZEN = SAMPLES / "classifier/shapes_frozen.pb"
+CORPUS = Path(os.environ.get("REPORTGEN_CORPUS", PROJECT.parent / "shared/corpus")).absolute()
+
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus; set REPORTGEN_CORPUS")
+
+
+def corpus_files(*patterns):
+    files = sorted(path for pattern in patterns for path in CORPUS.glob(pattern))
+    return [pytest.param(path, id=path.name) for path in files] or [pytest.param(None, marks=needs_corpus)]
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "reportgen", *map(str, arguments)]
+
+
+def run(*arguments, code=0, **options):
+    result = subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", timeout=180, **options)
+    assert result.returncode == code, result.stdout + result.stderr
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def index_of(site):
+    return json.loads((site / "index.json").read_bytes())
+
+
+def records_of(site):
+    return {entry["source"]: json.loads((site / entry["data"]).read_bytes()) for entry in index_of(site)["models"]}
+
+
+def page_of(site, source):
+    return site / next(entry["page"] for entry in index_of(site)["models"] if entry["source"] == source)
+
+
+def contents(folder):
+    """Folders too, so that a leftover empty one shows."""
+    return {path.relative_to(folder).as_posix(): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def codes(report):
+    return [finding.code for finding in report.findings]
+
+
+def with_startup_code(folder, code):
+    """An environment in which every Python process, workers included, first runs this."""
+    folder.mkdir(exist_ok=True)
+    (folder / "sitecustomize.py").write_text(code)
+    return os.environ | {"PYTHONPATH": str(folder)}

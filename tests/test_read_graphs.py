@@ -1,0 +1,191 @@
+"""Reading TensorFlow's formats."""
+
+import shutil
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from reportgen import ModelError, read_model
+from tests.builders import graphs
+from tests.builders.graphs import v1
+from tests.running import load_graph
+from tests.support import FROZEN, codes, corpus_files, needs_corpus, records_of
+
+
+def tensors(report):
+    return {tensor.name: tensor for tensor in report.graphs[0].tensors}
+
+
+def text_graph(tmp_path, text):
+    (tmp_path / "graph.pbtxt").write_text(text)
+    return read_model(tmp_path / "graph.pbtxt")
+
+
+PLACEHOLDER = """node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
+  attr { key: "shape" value { shape { dim { size: 1 } dim { size: 4 } } } } }"""
+FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
+
+
+@pytest.mark.parametrize(
+    "path", corpus_files("graphs/*.pb", "graphs/tzolov_pnet.pbtxt", "graphs/tfnet_lstm_crf_ner.meta")
+)
+def test_types_and_shapes_equal_tensorflows(path):
+    ours = tensors(read_model(path))
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(load_graph(path), name="")
+    for operation in graph.get_operations():
+        for output in operation.outputs:
+            tensor = ours[output.name.removesuffix(":0")]
+            assert tensor.dtype == output.dtype.base_dtype.name
+            assert tf.TensorShape(tensor.shape).is_subtype_of(output.shape), output.name
+
+
+def test_text_and_binary_give_the_same_graph_under_any_name(tmp_path):
+    (tmp_path / "text.pb").write_text(str(load_graph(FROZEN)))
+    shutil.copyfile(FROZEN, tmp_path / "binary.pbtxt")
+    assert read_model(tmp_path / "text.pb").graphs == read_model(tmp_path / "binary.pbtxt").graphs
+
+
+def test_unknown_op_keeps_the_shapes_around_it(tmp_path):
+    report = text_graph(
+        tmp_path,
+        f"""{PLACEHOLDER} node {{ name: "a" op: "Relu" input: "x" {FLOAT} }}
+        node {{ name: "b" op: "GatherTree" input: "a" }} node {{ name: "c" op: "Tanh" input: "b:1" {FLOAT} }}""",
+    )
+    assert codes(report) == ["unknown-op"]
+    assert (tensors(report)["a"].shape, tensors(report)["b:1"].dtype) == ([1, 4], "float32")
+    assert [port.name for port in report.outputs] == ["c"]
+    assert report.conversion.obstacles[0].stops_converter
+
+
+def test_dangling_input_is_named(tmp_path):
+    report = text_graph(tmp_path, f'{PLACEHOLDER} node {{ name: "y" op: "Mul" input: "x" input: "gone" {FLOAT} }}')
+    assert codes(report) == ["dangling-input"]
+    assert "gone" in report.findings[0].message
+    assert report.parameters is None
+
+
+def test_syntax_error_names_its_line(tmp_path):
+    with pytest.raises(ModelError, match=r"graph\.pbtxt: .*syntax error on line 3"):
+        text_graph(tmp_path, PLACEHOLDER + '\nnode { name: "y" op: ')
+
+
+def test_empty_shape_is_unknown_in_old_graphs_and_scalar_in_new(tmp_path):
+    empty = 'node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } attr { key: "shape" value { shape {} } } }'
+    assert tensors(text_graph(tmp_path, empty))["x"].shape is None
+    assert tensors(text_graph(tmp_path, empty + " versions { producer: 22 }"))["x"].shape == []
+
+
+def test_filled_constant_is_counted_not_expanded(tmp_path):
+    report = text_graph(
+        tmp_path,
+        f"""{PLACEHOLDER} node {{ name: "y" op: "MatMul" input: "x" input: "w" {FLOAT} }}
+        node {{ name: "w" op: "Const" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} attr {{ key: "value" value {{ tensor {{
+          dtype: DT_FLOAT tensor_shape {{ dim {{ size: 4 }} dim {{ size: 10000000000 }} }} float_val: [2, 0] }} }} }} }}""",
+    )
+    weights = tensors(report)["w"].weights
+    assert (report.parameters, weights.stored_bytes, weights.max, weights.zero_share) == (4 * 10**10, 8, 2, 1)
+
+
+def test_fake_quant_parameters_are_those_that_tensorflow_applies(tmp_path):
+    with graphs.new_graph() as graph:
+        x = v1.placeholder(tf.float32, [1, 4], "x")
+        limited = tf.quantization.fake_quant_with_min_max_vars(x, -0.3, 2.0, name="fake")
+        tf.quantization.dequantize(*tf.quantization.quantize(limited, -1.0, 3.0, tf.quint8, name="packed"))
+    report = read_model(graphs.save(graph, tmp_path / "net.pb"))
+    quantization = tensors(report)["fake"].quantization
+    values = np.linspace(-1, 3, 50, dtype=np.float32)
+    levels = np.clip(np.round(values / quantization.scale[0]) + quantization.zero_point[0], 0, 255)
+    expected = tf.quantization.fake_quant_with_min_max_vars(values, -0.3, 2.0)
+    np.testing.assert_allclose(quantization.scale[0] * (levels - quantization.zero_point[0]), expected, atol=1e-6)
+    assert (tensors(report)["packed"].quantization.min, tensors(report)["packed"].quantization.max) == ([-1], [3])
+    assert report.quantization.verdict == "fake-quantized"
+
+
+class Network(tf.Module):
+    def __init__(self):
+        self.kernel = tf.Variable(tf.ones([3, 3, 2, 5]))
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 8, 8, 2], name="image")])
+    def serve(self, image):
+        return {"features": tf.nn.conv2d(image, self.kernel, 1, "SAME")}
+
+    @tf.function(input_signature=[tf.TensorSpec([1, 8, 8, 2])])
+    def never_served(self, image):
+        return tf.nn.conv2d(image, self.kernel, 2, "SAME")
+
+
+def test_saved_model_counts_what_its_signature_reaches(tmp_path, monkeypatch):
+    network = Network()
+    tf.saved_model.save(network, tmp_path / "net", network.serve)
+    report = read_model(tmp_path / "net")
+    assert (report.source, report.format) == ("net", "saved_model")
+    assert (report.op_counts["Conv2D"], report.parameters, report.macs) == (1, 90, 8 * 8 * 90)
+    assert [(port.key, port.working_shape) for port in (*report.inputs, *report.outputs)] == [
+        ("image", [1, 8, 8, 2]),
+        ("features", [1, 8, 8, 5]),
+    ]
+    assert report.bytes == sum(
+        path.stat().st_size for path in (tmp_path / "net").rglob("*.*") if "fingerprint" not in path.name
+    )
+    monkeypatch.chdir(tmp_path / "net")
+    scope = {}
+    exec(report.snippets["run"], scope)
+    assert scope["results"]["features"].shape == [1, 8, 8, 5]
+    assert read_model(shutil.copyfile("saved_model.pb", tmp_path / "renamed.pb")).format == "saved_model"
+
+
+def test_graph_that_is_a_single_call(tmp_path):
+    inner = tf.function(lambda x: tf.nn.conv2d(x, tf.ones([3, 3, 2, 5]) * 2, 1, "VALID"))
+    outer = tf.function(lambda x: inner(x)).get_concrete_function(tf.TensorSpec([1, None, None, 2]))
+    report = read_model(graphs.save(outer.graph, tmp_path / "call.pb"))
+    assert report.op_counts["Conv2D"] == 1
+    assert report.inputs[0].suggested_shape == [1, 224, 224, 2]
+    assert (report.outputs[0].assumed_shape, report.macs) == ([1, 222, 222, 5], 222 * 222 * 90)
+
+
+def test_parameters_equal_keras(tmp_path):
+    layers = tf.keras.layers
+    model = tf.keras.Sequential(
+        [
+            tf.keras.Input((12, 12, 3)),
+            layers.Conv2D(8, 3, bias_initializer="random_normal"),
+            layers.DepthwiseConv2D(3, bias_initializer="random_normal", activation="relu"),
+            layers.Conv2D(6, 1, bias_initializer="random_normal", activation="relu"),
+            layers.Conv2DTranspose(4, 2, 2, bias_initializer="random_normal", activation="relu"),
+            layers.Flatten(),
+            layers.Dense(1, bias_initializer="random_normal"),
+        ]
+    )
+    macs = 100 * 8 * 27 + 64 * (8 * 9 + 8 * 6) + 64 * 6 * 4 * 4 + 16 * 16 * 4
+    for with_norm in (False, True):
+        if with_norm:
+            model.add(layers.BatchNormalization())
+        frozen = convert_variables_to_constants_v2(
+            tf.function(lambda x: model(x)).get_concrete_function(tf.TensorSpec([1, 12, 12, 3]))
+        )
+        report = read_model(graphs.save(frozen.graph, tmp_path / "net.pb"))
+        assert (report.parameters, report.macs) == (model.count_params(), macs)
+        if not with_norm:  # the converter folds that into the layer before
+            (tmp_path / "net.tflite").write_bytes(tf.lite.TFLiteConverter.from_concrete_functions([frozen]).convert())
+            report = read_model(tmp_path / "net.tflite")
+            assert (report.parameters, report.macs) == (model.count_params(), macs)
+
+
+def test_einsum_macs(tmp_path):
+    with graphs.new_graph() as graph:
+        tf.einsum("...d,dhk->...hk", v1.placeholder(tf.float32, [2, 7, 16]), graphs.weights("w", [16, 4, 8], False))
+    assert read_model(graphs.save(graph, tmp_path / "net.pb")).macs == 2 * 7 * 16 * 4 * 8
+
+
+@needs_corpus
+def test_corpus_saved_model_matches_its_tflite(corpus_site):
+    records = records_of(corpus_site)
+    saved = records["graphs/mlperf_kws_ref_model"]
+    assert saved["op_counts"]["Conv2D"] == 5
+    assert saved["macs"] == records["tflite/mlperf_kws_ref_model.tflite"]["macs"]
+    assert "dangling-input" in [
+        finding["code"] for finding in records["not-models/supby_opencv_face_detector.pbtxt"]["findings"]
+    ]
