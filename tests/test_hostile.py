@@ -8,7 +8,7 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from reportgen import limits
-from tests.builders.tflite import Builder, convolutions, one_op, options
+from tests.builders.tflite import calling, convolutions, one_op
 from tests.support import index_of, page_of, records_of, run, with_startup_code
 
 SABOTAGE = """
@@ -66,23 +66,6 @@ def test_failed_drawing_leaves_the_page(tmp_path):
         None,
     )
     assert 'id="tensor-0-1"' in page_of(tmp_path / "site", "net.tflite").read_text()
-
-
-def calling(depth, target, calls=1):
-    builder = Builder()
-    for level in range(depth):
-        x = builder.tensor("x", [1])
-        for _ in range(calls if target(level) is not None else 0):
-            x = builder.op(
-                "WHILE",
-                [x],
-                [builder.tensor("y", [1])],
-                options("While", condSubgraphIndex=target(level), bodySubgraphIndex=target(level)),
-            )
-        builder.ends([0], [x])
-        if level < depth - 1:
-            builder.subgraph(f"level {level}")
-    return builder
 
 
 def with_one_table_repeated(builder, things, count):

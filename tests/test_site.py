@@ -8,7 +8,7 @@ import re
 import subprocess
 from xml.etree import ElementTree
 
-import jsonschema
+import jsonschema_rs
 import pytest
 
 from reportgen import build, read_model
@@ -53,7 +53,7 @@ def test_corpus_has_no_broken_link_and_no_local_path(corpus_site):
 
 def test_corpus_fits_the_published_schemas(corpus_site):
     def validator(name):
-        return jsonschema.Draft202012Validator(json.loads((corpus_site / f"{name}.schema.json").read_text()))
+        return jsonschema_rs.Draft202012Validator(json.loads((corpus_site / f"{name}.schema.json").read_text()))
 
     validator("index").validate(index_of(corpus_site))
     records = validator("record")
@@ -137,6 +137,7 @@ def test_terminal_gets_a_progress_bar(tmp_path):
     subprocess.run(
         command("build", INT8, "-o", tmp_path / "site"), stdout=subprocess.DEVNULL, stderr=terminal, check=True
     )
+    os.close(terminal)
     shown = os.read(screen, 4096).decode()
     assert "\r" in shown
     assert "[1/1]" not in shown

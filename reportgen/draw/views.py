@@ -71,6 +71,8 @@ def graph_views(
                 box_of |= dict.fromkeys(member.nodes, view.add(maker.group(member, inner.number)))
         _Connector(view, wiring, maker, box_of).connect()
         cut_long_edges(view)
+        for box in view.boxes if view.parent is not None else ():
+            box.is_start = False  # a group opens at its top, wherever an input joins it
     return [view for view, _ in pending]
 
 

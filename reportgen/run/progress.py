@@ -1,5 +1,6 @@
 """How a build tells of its progress."""
 
+import shutil
 import sys
 from typing import Any
 
@@ -46,8 +47,9 @@ class Bar(Lines):
     def start(self, total: int) -> None:
         from tqdm import tqdm
 
+        columns, rows = shutil.get_terminal_size()
         layout = "{bar:24} {n}/{total} {elapsed} {desc}"
-        self._bar = tqdm(total=total, leave=False, bar_format=layout, dynamic_ncols=True, mininterval=0.05, miniters=1)
+        self._bar = tqdm(total=total, leave=False, bar_format=layout, ncols=columns - 1, nrows=rows, miniters=1)
 
     def advance(self, source: str, note: str) -> None:
         self._bar.set_description_str(printable(source), refresh=False)

@@ -191,3 +191,21 @@ def with_outside_weights(path, layers, width, chunk):
         for _ in range(layers * size // len(chunk)):
             file.write(chunk)
     return path
+
+
+def calling(depth, target, calls=1):
+    """Subgraphs that each loop over the one that `target` gives for their number."""
+    builder = Builder()
+    for level in range(depth):
+        x = builder.tensor("x", [1])
+        for _ in range(calls if target(level) is not None else 0):
+            x = builder.op(
+                "WHILE",
+                [x],
+                [builder.tensor("y", [1])],
+                options("While", condSubgraphIndex=target(level), bodySubgraphIndex=target(level)),
+            )
+        builder.ends([0], [x])
+        if level < depth - 1:
+            builder.subgraph(f"level {level}")
+    return builder

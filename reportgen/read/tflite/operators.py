@@ -73,11 +73,12 @@ class OperatorReader:
         extent = self._extent.part(start, size, f"the options of {owner}")
         self.custom_option_bytes += size
         decoded = flexbuffer_map(extent.read()) if size <= LARGEST_DECODED else None
-        if decoded is not None:
-            return decoded
-        # For a precompiled model these bytes are the network, so a diff must see them change.
-        table.buffer.spend(size)
-        return {"custom_options": opaque(size), "digest": extent.sha256()[:16]}
+        options = {"custom_options": opaque(size)} if decoded is None else decoded
+        if decoded is None or "'<" in repr(decoded):
+            # What is left out may be a whole precompiled network, and a diff must see that change.
+            table.buffer.spend(size)
+            options["digest"] = extent.sha256()[:16]
+        return options
 
     def _calls(self, options: dict[str, Any], owner: str) -> list[Call]:
         calls = []

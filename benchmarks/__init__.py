@@ -1,0 +1,1 @@
+"""Times reportgen beside its peers. docs/performance.md gives the method and the current figures."""

@@ -1,0 +1,67 @@
+"""Generated models, kept under build/ between runs. `python -m benchmarks.inputs NAME` makes one set."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+from tests.builders.tflite import convolutions, transformer, with_outside_weights
+from tests.support import PROJECT
+
+FOLDER = PROJECT / "build/benchmark"
+
+
+def generated(name):
+    """In a process of its own, which keeps TensorFlow out of the one that measures."""
+    if not (FOLDER / f"{name}.done").exists():
+        print(f"Generating {name}", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "benchmarks.inputs", name], check=True, capture_output=True)
+    return FOLDER / name
+
+
+def networks(folder):
+    import keras
+    import tensorflow as tf
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+    keras.utils.set_random_seed(0)
+    for name in ("NASNetMobile", "DenseNet201", "InceptionResNetV2"):
+        model = getattr(keras.applications, name)(weights=None)
+        shape = (1, *model.input_shape[1:])
+        function = tf.function(lambda image, model=model: model(image)).get_concrete_function(tf.TensorSpec(shape))
+        frozen = convert_variables_to_constants_v2(function)
+        (folder / f"{name}.pb").write_bytes(frozen.graph.as_graph_def().SerializeToString())
+        converter = tf.lite.TFLiteConverter.from_concrete_functions([frozen])
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        converter.representative_dataset = lambda shape=shape: [[np.random.default_rng(0).random(shape, np.float32)]]
+        converter.inference_input_type = converter.inference_output_type = tf.int8
+        (folder / f"{name}.tflite").write_bytes(converter.convert())
+
+
+def heavy(folder):
+    import tensorflow as tf
+
+    generator = np.random.default_rng(0)
+    chunk = generator.bytes(1 << 20)
+    with_outside_weights(folder / "2.5GB.tflite", 600, 2048, chunk)
+    with_outside_weights(folder / "25MB.tflite", 6, 2048, chunk)
+    with tf.Graph().as_default() as graph:
+        x = tf.compat.v1.placeholder(tf.float32, [None, 4096], "x")
+        for _ in range(15):
+            x = tf.nn.relu(x @ tf.constant(generator.random((4096, 4096), np.float32)))
+    (folder / "1GB.pb").write_bytes(graph.as_graph_def().SerializeToString())
+
+
+def scaling(folder):
+    for ops in (5_000, 20_000, 50_000):
+        transformer(ops).save(folder / f"{ops}.tflite")
+    for count in (100, 1000):
+        for seed in range(count):
+            convolutions(20, seed).save(folder / f"{count} models/{seed}.tflite")
+
+
+if __name__ == "__main__":
+    name = sys.argv[1]
+    (FOLDER / name).mkdir(parents=True, exist_ok=True)
+    {"networks": networks, "heavy": heavy, "scaling": scaling}[name](FOLDER / name)
+    (FOLDER / f"{name}.done").touch()
