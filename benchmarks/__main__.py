@@ -13,7 +13,9 @@ from benchmarks.inputs import generated
 from benchmarks.measure import clean_build, median, peak_megabytes, python, reportgen, seconds
 from tests.support import CORPUS, FLOAT, FROZEN, INT8, command, index_of, page_of
 
-VISUALIZE = "import sys; from tensorflow.lite.tools import visualize; [visualize.create_html(path) for path in sys.argv[1:]]"
+VISUALIZE = (
+    "import sys; from tensorflow.lite.tools import visualize; [visualize.create_html(path) for path in sys.argv[1:]]"
+)
 ANALYZER = "import sys, tensorflow as tf; tf.lite.experimental.Analyzer.analyze(model_path=sys.argv[1])"
 MOBILENET = CORPUS / "tflite/coral_mobilenet_v2_1.0_224_quant.tflite"
 
@@ -59,7 +61,13 @@ def networks(browser, scratch):
 
 def rebuild(browser, scratch):
     seconds(command("build", CORPUS, "-o", scratch / "corpus"))
-    longer("Corpus, nothing changed", reportgen("build", CORPUS, "-o", scratch / "corpus"), "clean build", clean_build(CORPUS), "0.05×")
+    longer(
+        "Corpus, nothing changed",
+        reportgen("build", CORPUS, "-o", scratch / "corpus"),
+        "clean build",
+        clean_build(CORPUS),
+        "0.05×",
+    )
 
 
 def memory(browser, scratch):
@@ -68,10 +76,22 @@ def memory(browser, scratch):
 
     folder = generated("heavy")
     large, small = peak(folder / "2.5GB.tflite"), peak(folder / "25MB.tflite")
-    row("Memory, 2.5 GB TFLite model", f"{large:.0f} MB", f"25 MB model {small:.0f} MB", f"{large / small:.2f}× the memory", "400 MB")
+    row(
+        "Memory, 2.5 GB TFLite model",
+        f"{large:.0f} MB",
+        f"25 MB model {small:.0f} MB",
+        f"{large / small:.2f}× the memory",
+        "400 MB",
+    )
     graph, own = peak(folder / "1GB.pb"), peak_megabytes([sys.executable, "-c", "import tensorflow"])
     ratio = (graph - own) * 1e6 / (folder / "1GB.pb").stat().st_size
-    row("Memory, 1 GB frozen graph", f"{graph:.0f} MB", f"TensorFlow {own:.0f} MB", f"{ratio:.2f}× its size on top", "2.5×")
+    row(
+        "Memory, 1 GB frozen graph",
+        f"{graph:.0f} MB",
+        f"TensorFlow {own:.0f} MB",
+        f"{ratio:.2f}× its size on top",
+        "2.5×",
+    )
 
 
 def scaling(browser, scratch):
@@ -83,30 +103,57 @@ def scaling(browser, scratch):
 def pages(browser, scratch):
     site = scratch / "corpus"
     seconds(command("build", CORPUS, "-o", site))
-    ours = {entry["source"]: median(lambda entry=entry: browser.usable(site / entry["page"])) for entry in index_of(site)["models"]}
+    ours = {
+        entry["source"]: median(lambda entry=entry: browser.usable(site / entry["page"]))
+        for entry in index_of(site)["models"]
+    }
     slowest = max(ours, key=ours.get)
     row(f"Slowest corpus page, `{Path(slowest).name}`", f"{ours[slowest]:.2f} s", target="0.5 s")
-    peers = {source: browser.netron(CORPUS / source) for source in ours if (CORPUS / source).exists() and ".task" not in source}
+    peers = {
+        source: browser.netron(CORPUS / source)
+        for source in ours
+        if (CORPUS / source).exists() and ".task" not in source
+    }
     ratios = {source: theirs / ours[source] for source, theirs in peers.items() if theirs}
     worst = min(ratios, key=ratios.get)
     faster(f"Page with the least lead, `{Path(worst).name}`", ours[worst], "Netron", peers[worst], "2×")
-    row(f"Median of {len(ratios)} pages", f"{statistics.median(ours.values()):.2f} s", "Netron", f"{np.median(list(ratios.values())):.1f}× as fast", "2×")
+    row(
+        f"Median of {len(ratios)} pages",
+        f"{statistics.median(ours.values()):.2f} s",
+        "Netron",
+        f"{np.median(list(ratios.values())):.1f}× as fast",
+        "2×",
+    )
 
 
 def large_pages(browser, scratch):
     folder, site = generated("scaling"), scratch / "large"
     seconds(command("build", folder / "20000.tflite", folder / "50000.tflite", "-o", site))
     page = page_of(site, "20000.tflite")
-    faster("20,000-op page", median(lambda: browser.usable(page)), *netron_total(browser, [folder / "20000.tflite"]), "1 s, 2×")
+    faster(
+        "20,000-op page",
+        median(lambda: browser.usable(page)),
+        *netron_total(browser, [folder / "20000.tflite"]),
+        "1 s, 2×",
+    )
     steps = {
         "Opening a group there": ("location.hash = 'view-50'", "$('.crumbs').children.length > 1"),
-        "Opening a panel there": ("location.hash = $('.canvas [data-target^=node]:not(.stub)').dataset.target", "!$('.panel').hidden"),
+        "Opening a panel there": (
+            "location.hash = $('.canvas [data-target^=node]:not(.stub)').dataset.target",
+            "!$('.panel').hidden",
+        ),
     }
     for name, elapsed in browser.reactions(page, steps).items():
         row(name, f"{elapsed * 1000:.0f} ms", target="100 ms")
     steps = {
-        "Filtering 50,000 rows": ("$('#nodes input').value = 'softmax'; $('#nodes input').oninput()", "$('#nodes [role=status]').textContent.includes('2,500')"),
-        "Sorting 50,000 rows by name": ("$('#nodes th:nth-child(2) button').click(); window.first = $('#nodes tbody tr')", "true"),
+        "Filtering 50,000 rows": (
+            "$('#nodes input').value = 'softmax'; $('#nodes input').oninput()",
+            "$('#nodes [role=status]').textContent.includes('2,500')",
+        ),
+        "Sorting 50,000 rows by name": (
+            "$('#nodes th:nth-child(2) button').click(); window.first = $('#nodes tbody tr')",
+            "true",
+        ),
     }
     for name, elapsed in browser.reactions(page_of(site, "50000.tflite"), steps).items():
         row(name, f"{elapsed * 1000:.0f} ms")
@@ -118,16 +165,30 @@ def others(browser, scratch):
     site = clean_build(tflite)
     for output in ("report.html", "report.zip", "report.md"):
         longer(f"Corpus TFLite folder as `{output}`", clean_build(tflite, output=output), "site", site, "")
-    longer("The same through `reportgen.build`", python("import sys, tempfile, reportgen\nwith tempfile.TemporaryDirectory() as site: reportgen.build(sys.argv[1], site)", tflite), "command", site, "")
+    longer(
+        "The same through `reportgen.build`",
+        python(
+            "import sys, tempfile, reportgen\nwith tempfile.TemporaryDirectory() as site: reportgen.build(sys.argv[1], site)",
+            tflite,
+        ),
+        "command",
+        site,
+        "",
+    )
     longer("`diff` of that folder with itself", reportgen("diff", tflite, tflite), "site", site, "")
     row("`diff`, small float model with its int8 version", f"{reportgen('diff', FLOAT, INT8):.2f} s")
     row("`diff`, 20,000 ops with 50,000", f"{reportgen('diff', large / '20000.tflite', large / '50000.tflite'):.2f} s")
     for path in (INT8, networks / "InceptionResNetV2.tflite"):
         row(f"`probe`, {path.name}", f"{reportgen('probe', path):.2f} s")
-        row(f"`reportgen.read_model`, {path.name}", f"{python('import sys, reportgen; reportgen.read_model(sys.argv[1])', path):.2f} s")
+        row(
+            f"`reportgen.read_model`, {path.name}",
+            f"{python('import sys, reportgen; reportgen.read_model(sys.argv[1])', path):.2f} s",
+        )
 
 
-PARTS = {part.__name__: part for part in (tflite, graphs, networks, rebuild, memory, scaling, pages, large_pages, others)}
+PARTS = {
+    part.__name__: part for part in (tflite, graphs, networks, rebuild, memory, scaling, pages, large_pages, others)
+}
 NEED_CORPUS = ("tflite", "graphs", "rebuild", "pages", "others")
 
 print(f"{os.cpu_count()} cores\n\n| Work | reportgen | Beside | Ratio | Target |\n|---|---|---|---|---|")

@@ -42,13 +42,19 @@ class Browser:
 
     def _netron(self, path):
         """Seconds to open and draw a model, up to the cap. None if it shows an error instead."""
-        host, port = address = netron.start(str(path / "saved_model.pb" if path.is_dir() else path), ("127.0.0.1", 0), False)
+        host, port = address = netron.start(
+            str(path / "saved_model.pb" if path.is_dir() else path), ("127.0.0.1", 0), False
+        )
         with _page(self._browser) as page:
-            page.context.add_cookies([{"name": "consent", "value": str(int(time.time() * 1000)), "url": f"http://{host}:{port}"}])
+            page.context.add_cookies(
+                [{"name": "consent", "value": str(int(time.time() * 1000)), "url": f"http://{host}:{port}"}]
+            )
             start = time.perf_counter()
             try:
                 page.goto(f"http://{host}:{port}", wait_until="commit")
-                page.wait_for_selector("body.default .graph-node, body.alert", state="attached", timeout=NETRON_CAP_SECONDS * 1000)
+                page.wait_for_selector(
+                    "body.default .graph-node, body.alert", state="attached", timeout=NETRON_CAP_SECONDS * 1000
+                )
                 elapsed = time.perf_counter() - start
                 return None if page.locator("body.alert").count() else elapsed
             except Timeout:
@@ -60,7 +66,9 @@ class Browser:
         """Seconds until the page is painted, its data is loaded and it answers clicks."""
         with _page(self._browser) as page:
             page.goto("about:blank")
-            page.add_init_script("new MutationObserver(() => window.usable = performance.now()).observe(document, {subtree: true, attributeFilter: ['data-ready']})")
+            page.add_init_script(
+                "new MutationObserver(() => window.usable = performance.now()).observe(document, {subtree: true, attributeFilter: ['data-ready']})"
+            )
             page.goto(path.as_uri())
             return page.wait_for_function("window.usable").json_value() / 1000
 

@@ -14,7 +14,7 @@ _FAMILIES = {
     "quantization": r"(re|de)?quantize(v\d|and\w+|down\w+)?$|fakequant|requantizationrange|densify|cast$",
     "pooling": r"\w*pool|mean$|sum$|reduce|prod$|argm(ax|in)|max$|min$|topk",
     "activation": r"\w*relu|elu|selu|gelu|logistic|sigmoid|tanh|(log)?softmax$|softplus|softsign|hardswish",
-    "normalization": r"\w*norm|lrn",
+    "normalization": r"\w*norm(?!al$)|lrn",
     "shape": r"(quantized)?reshape|squeeze|expanddims|transpose|(quantized)?concat|split|(un)?pack|(strided)?slice"
     r"|(mirror)?pad|gather|scatter|tile|shape|size$|rank$|identity|resize|depthto|spaceto|batchto|broadcast|reverse"
     r"|fill|range$",

@@ -61,6 +61,8 @@ class Port(Tensor, kw_only=True):
     accepts: AcceptedShape | None = None
     needs: list[str] = field(default_factory=list)
     formula: Formula | None = None
+    allocated_shape: Shape = None
+    """Where a kernel is known to replace the stored shape. `bytes` is then for this one."""
 
 
 class Candidate(Struct):
@@ -112,6 +114,8 @@ class ByteShare(Struct):
 
 class Cost(Struct):
     counted_macs: int
+    assumes_size: bool
+    """Whether MACs rest on a suggested size, beyond a batch of one."""
     uncounted_ops: dict[str, int]
     notes: list[str]
     file_bytes: list[ByteShare]
@@ -244,6 +248,7 @@ class Entry(Struct, kw_only=True):
     op_counts: dict[str, int]
     parameters: int | None
     macs: int | None
+    macs_assume_size: bool
     arena_bytes: int | None
     minimum_runtime: str | None
     findings: list[Finding]

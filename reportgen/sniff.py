@@ -25,6 +25,7 @@ _UNREAD_FORMATS = {
     ".keras": "A Keras model, a format that reportgen does not read. Export it as a SavedModel or to TFLite.",
     ".litertlm": "A LiteRT-LM container, a format that reportgen does not read.",
 }
+_MEDIAPIPE = "A MediaPipe calculator graph, not a model."
 EXTENSIONS = frozenset({".tflite", ".lite", ".tfl", ".task", ".pb", ".pbtxt", ".meta", *_UNREAD_FORMATS})
 
 
@@ -51,6 +52,8 @@ def sniff(path: Path) -> Content:
         return Content("tflite")
     if is_zip(head) and suffix != ".keras":
         return Content("bundle")
+    if wire.first(wire.first(head, 1), 2).endswith(b"Calculator"):
+        raise NotAModel(_MEDIAPIPE)
     if kind := _binary_graph(head):
         return Content(kind)
     text = decode_document(head, "replace")
@@ -66,7 +69,7 @@ def sniff(path: Path) -> Content:
             "This is a Git LFS pointer, not the model. Run 'git lfs pull', or set 'lfs: true' on actions/checkout."
         )
     if is_mediapipe:
-        raise NotAModel("A MediaPipe calculator graph, not a model.")
+        raise NotAModel(_MEDIAPIPE)
     if first and first[1] == "item":
         raise NotAModel("A label map, not a model.")
     raise NotAModel(_describe_other(head, path.name.lower()))

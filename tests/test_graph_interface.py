@@ -207,3 +207,25 @@ def test_corpus_suggestions_are_concrete_and_pass_shape_inference(corpus_site):
         for port, result in zip(record["outputs"], results, strict=True):
             assert result.shape.is_compatible_with(port.get("assumed_shape", port["shape"])), source
             assert not result.shape.is_fully_defined() or np.prod(result.shape) > 0
+
+
+def test_frozen_scalar_result_is_no_loss(tmp_path):
+    with graphs.new_graph() as graph:
+        x, reference = (v1.placeholder(tf.float32, [1, 4], name) for name in ("x", "reference"))
+        tf.reduce_sum(tf.square(graphs.dense(x, "fc", 4, 4) - reference), name="distance")
+    report = read_model(graphs.save(graph, tmp_path / "net.pb"))
+    assert (names(report.inputs), names(report.outputs)) == (["x", "reference"], ["distance"])
+
+
+def test_sample_file_in_a_constant_is_the_input(tmp_path):
+    with graphs.new_graph() as graph:
+        image = tf.io.decode_jpeg(tf.constant("a JPEG", name="contents"), 3)
+        graphs.conv(tf.cast(image, tf.float32)[None], "conv", 3, 3, 8)
+    assert names(read_model(graphs.save(graph, tmp_path / "net.pb")).inputs) == ["contents"]
+
+
+def test_reshape_to_one_example_fixes_the_batch(tmp_path):
+    with graphs.new_graph() as graph:
+        x = graphs.conv(v1.placeholder(tf.float32, name="x"), "conv", 5, 3, 8)
+        graphs.dense(tf.reshape(x, [1, 6 * 6 * 8]), "fc", 6 * 6 * 8, 10)
+    assert limits(read_model(graphs.save(graph, tmp_path / "net.pb")).inputs[0]) == [(1, 1), (10, 10), (10, 10), (3, 3)]

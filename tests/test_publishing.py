@@ -117,11 +117,16 @@ def test_which_card_goes_where(models, tmp_path):
 
 def test_settings_file_and_flags(models, tmp_path):
     (tmp_path / "reportgen.toml").write_text(
-        'title = "Menagerie"\nexclude = ["other*"]\ndownload_url = "https://example.com/v1"\n', "utf-8-sig", newline="\r\n"
+        'title = "Menagerie"\nexclude = ["other*"]\ndownload_url = "https://example.com/v1"\n',
+        "utf-8-sig",
+        newline="\r\n",
     )
     assert "2 models" in run("build", "models", cwd=tmp_path).stdout
     page = page_of(tmp_path / "site", "sub/third.tflite")
-    assert ("https://example.com/v1/sub/third.tflite" in Page(page).links, "Menagerie" in page.read_text()) == (True, True)
+    assert ("https://example.com/v1/sub/third.tflite" in Page(page).links, "Menagerie" in page.read_text()) == (
+        True,
+        True,
+    )
     run("build", "models", "--title", "Farm", "--download-url", "https://example.com/{name}", cwd=tmp_path)
     assert ("https://example.com/third.tflite" in Page(page).links, "Menagerie" in page.read_text()) == (True, False)
 

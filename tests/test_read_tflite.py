@@ -193,7 +193,11 @@ def test_embedded_metadata_and_detection_outputs():
     assert (image.content, image.mean, image.std) == ("RGB image", [127.5], [127.5])
     assert (report.packed_files[0].name, report.packed_files[0].labels[0]) == ("labelmap.txt", "person")
     assert [port.meaning.split()[0] for port in report.outputs] == ["Boxes,", "Class", "Score", "Number"]
-    assert "[1, 10, 4]" in report.outputs[0].meaning
+    assert (report.outputs[0].shape, report.outputs[0].allocated_shape, report.outputs[0].bytes) == (
+        [],
+        [1, 10, 4],
+        160,
+    )
 
 
 @needs_corpus

@@ -40,14 +40,16 @@ def measure_cost(model: Model, wirings: list[Wiring], file_size: int, main_nodes
         notes.append("Some inputs dangle, so weights may be missing from the graph.")
     main = model.graphs[0]
     given = [main.tensors[index] for index in main.inputs]
-    if model.format == "tflite" and any(is_open(tensor.shape and tensor.shape[1:]) for tensor in given):
+    has_open_size = any(is_open(tensor.shape and tensor.shape[1:]) and tensor.assumed_shape for tensor in given)
+    if model.format == "tflite" and has_open_size:
         macs = None if counter.totals[0] else macs
         notes.append("An input's size is dynamic. Layers show their MACs for the stored size, which says little.")
     elif any(tensor.assumed_shape is not None for tensor in given):
         basis = "stored" if model.format == "tflite" else "suggested"
         notes.append(f"MACs assume the {basis} input shapes.")
     shares = _byte_shares(model, parameters, file_size)
-    cost = Cost(counter.totals[0], dict(sorted(counter.uncounted.items())), notes, shares, parameters.layer_bytes)
+    uncounted = dict(sorted(counter.uncounted.items()))
+    cost = Cost(counter.totals[0], has_open_size and bool(macs), uncounted, notes, shares, parameters.layer_bytes)
     return Totals(total_parameters, macs, cost)
 
 

@@ -19,6 +19,8 @@ graph [nodesep=0.3 ranksep=0.47 nslimit=2 nslimit1=4 mclimit=0.4]
 node [shape=box fixedsize=true label=""]
 edge [arrowhead=none]
 """
+_MOST_PIECES_IN_A_ROW = 5
+_AS_A_GRID = f'graph [pack=20 packmode="array_it{_MOST_PIECES_IN_A_ROW}"]\n'
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ def lay_out(view: View) -> Layout:
     # Joined into a column, the groups that are set aside stay in sight beside the inputs.
     aside = [at for at, box in enumerate(view.boxes) if box.family == "machinery"]
     column = (f"{upper} -> {lower}\n" for upper, lower in pairwise(aside))
-    graph = AGraph(string=_HEAD + "".join([*nodes, *edges, *column]) + "}")
+    # Left alone, dot puts unconnected pieces in one endless row.
+    packing = _AS_A_GRID if not aside and view.count_pieces() > _MOST_PIECES_IN_A_ROW else ""
+    graph = AGraph(string=_HEAD + packing + "".join([*nodes, *edges, *column]) + "}")
     lines = [line.split() for line in graph.draw(format="plain", prog="dot").decode().replace("\\\n", "").splitlines()]
     graph.close()
     width, height = (float(inches) * _POINTS_PER_INCH for inches in lines[0][2:4])

@@ -7,7 +7,7 @@ from reportgen.draw.boxes import Box, BoxMaker, stub
 from reportgen.draw.grouping import group_nodes
 from reportgen.model import OMITTED, Graph, Tensor
 from reportgen.text import compact_shape, plural
-from reportgen.topology import Wiring, postorder
+from reportgen.topology import Wiring, postorder, reach
 
 _MOST_STUBS = 40
 _MOST_CONTROL_EDGES = 60
@@ -36,6 +36,17 @@ class View:
     def add(self, box: Box) -> int:
         self.boxes.append(box)
         return len(self.boxes) - 1
+
+    def count_pieces(self) -> int:
+        neighbours: list[list[int]] = [[] for _ in self.boxes]
+        for edge in self.edges:
+            neighbours[edge.source].append(edge.target)
+            neighbours[edge.target].append(edge.source)
+        left, count = set(range(len(self.boxes))), 0
+        while left:
+            left -= reach([left.pop()], neighbours.__getitem__)
+            count += 1
+        return count
 
     @property
     def caption(self) -> str:

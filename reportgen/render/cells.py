@@ -93,7 +93,7 @@ def summarize_port(port: Port) -> PortSummary:
     return PortSummary(
         port.name,
         port.dtype,
-        port.shape,
+        port.allocated_shape or port.shape,
         port.bytes,
         scale_text(quantization),
         zero_point_text(quantization),

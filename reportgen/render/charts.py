@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -24,38 +23,54 @@ class Mark(NamedTuple):
     style: str = "plain"
 
 
-@dataclass
 class Axis:
-    title: str
-    spell: Callable[[float], str] = "{:g}".format
-    log_base: int | None = None
-    tick_steps: tuple[float, ...] = (1, 2, 5)
-    low: float = 0
-    high: float = 1
+    """Linear, from zero."""
+
+    def __init__(self, title: str, spell: Callable[[float], str] = "{:g}".format, base: int = 10) -> None:
+        self.title = title
+        self.spell = spell
+        self.base = base
+        self.low, self.high = 0.0, 1.0
+
+    def position(self, value: float) -> float:
+        return value
 
     def fit(self, values: Sequence[float]) -> None:
-        if self.log_base:
-            self.low = math.floor(math.log(min(values), self.log_base))
-            self.high = max(math.ceil(math.log(max(values), self.log_base)), self.low + 1)
-        else:
-            self.low = min(0, *values)
-            self.high = max(*values, self.low + 1e-9)
+        self.low = self.position(min(0, *values))
+        self.high = max(self.position(max(values)), self.low + 1e-9)
 
     def share(self, value: float) -> float:
-        position = math.log(value, self.log_base) if self.log_base else value
-        return (position - self.low) / (self.high - self.low)
+        return (self.position(value) - self.low) / (self.high - self.low)
 
     def ticks(self) -> list[float]:
-        if self.log_base:
-            return [
-                self.log_base**power
-                for power in range(int(self.low), int(self.high) + 1, math.ceil((self.high - self.low) / 7))
-            ]
-        base = 10 if len(self.tick_steps) > 1 else 2
         rough = (self.high - self.low) / 6
-        unit = base ** math.floor(math.log(rough, base))
-        step = next(unit * factor for factor in (*self.tick_steps, base) if unit * factor >= rough)
+        unit = self.base ** math.floor(math.log(rough, self.base))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
         return [step * count for count in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+
+
+class LogAxis(Axis):
+    def position(self, value: float) -> float:
+        return math.log(value, self.base)
+
+    def fit(self, values: Sequence[float]) -> None:
+        self.low = math.floor(self.position(min(values)))
+        self.high = max(math.ceil(self.position(max(values))), self.low + 1)
+
+    def ticks(self) -> list[float]:
+        powers = range(int(self.low), int(self.high) + 1, math.ceil((self.high - self.low) / 7))
+        return [float(self.base) ** power for power in powers]
+
+
+class SignedLogAxis(Axis):
+    """Linear near zero and logarithmic beyond, so that one huge range does not flatten the rest."""
+
+    def position(self, value: float) -> float:
+        return math.asinh(value)
+
+    def ticks(self) -> list[float]:
+        sizes = [10.0**power for power in range(0, 60, math.ceil((self.high - self.low) / 22))]
+        return [tick for tick in (0, *sizes, *(-size for size in sizes)) if 0 <= self.share(tick) <= 1]
 
 
 def _chart(label: str, marks: list[Mark], across: Axis, up: Axis, smallest: float = 1.5) -> Markup:
@@ -121,7 +136,10 @@ def activation_ranges(report: Report) -> Markup:
                     )
 
     return _chart(
-        "Real range of each quantized activation", _thinned(marks()), Axis("op", _whole_numbers), Axis("real value")
+        "Real range of each quantized activation",
+        _thinned(marks()),
+        Axis("op", _whole_numbers),
+        SignedLogAxis("real value"),
     )
 
 
@@ -140,7 +158,7 @@ def scale_spreads(report: Report) -> Markup:
         "Smallest to largest scale of each filter",
         _thinned(marks()),
         Axis("op", _whole_numbers),
-        Axis("scale", log_base=10),
+        LogAxis("scale"),
     )
 
 
@@ -162,7 +180,7 @@ def arena_plan(report: Report, memory: Memory) -> Markup:
         "Arena offset and lifetime of each tensor",
         marks,
         Axis("op", _whole_numbers),
-        Axis("offset", size_text, tick_steps=(1,)),
+        Axis("offset", size_text, base=2),
     )
 
 
@@ -178,5 +196,5 @@ def size_against_macs(entries: list[Entry]) -> Markup:
         for entry in entries
         if entry.macs
     ]
-    across, up = Axis("file size", size_text, log_base=4), Axis("MACs", rounded_count, log_base=10)
+    across, up = LogAxis("file size", size_text, base=4), LogAxis("MACs", rounded_count)
     return _chart("File size against MACs for each model", marks, across, up, smallest=8)

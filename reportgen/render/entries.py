@@ -30,6 +30,7 @@ def make_entry(report: Report, download: str | None) -> Entry:
         op_counts=report.op_counts,
         parameters=report.parameters,
         macs=report.macs,
+        macs_assume_size=report.cost.assumes_size,
         arena_bytes=report.memory.arena_bytes if report.memory else None,
         minimum_runtime=report.deployment.minimum_runtime if report.deployment else None,
         findings=report.findings,

@@ -17,7 +17,6 @@ from reportgen.theme import Theme, default_files
 
 _FILTERS = {
     "shape": text.shape_text,
-    "compact": text.compact_shape,
     "breakable": lambda name: escape(text.printable(name)).replace("_", Markup("_<wbr>")),
     "size": text.size_text,
     "count": text.count_text,

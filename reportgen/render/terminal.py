@@ -73,6 +73,7 @@ def _ports(report: Report, ports: list[Port]) -> Iterator[str]:
 def _port_notes(report: Report, port: Port) -> Iterator[str | None]:
     yield port.meaning
     yield port.reason
+    yield f"Once allocated: {shape_text(port.allocated_shape)}." if port.allocated_shape else None
     yield port.formula.to_real if port.formula else None
     if port.role != "output" and port.value is not None:
         yield f"Feed {value_text(port.value)} ({port.role})."

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from reportgen.compare.releases import StoredRecord
 from reportgen.discover import ModelFile
 from reportgen.model import Finding
@@ -93,7 +95,7 @@ def _card(file: CardFile | None, root: str) -> "Card | None":
 def render_model(job: PageJob) -> Rendered:
     from reportgen.render.entries import make_entry
 
-    report = decode(job.record)
+    report = msgspec.json.decode(job.record.json, type=Report)
     if job.compared:
         from reportgen.compare.models import compare_models
 

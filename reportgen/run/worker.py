@@ -16,13 +16,14 @@ _GRACE_SECONDS = 5
 
 
 def serve() -> None:
-    # Native libraries print to descriptor 1, which must not mix with results.
-    results = os.fdopen(os.dup(1), "wb")
+    # Native libraries touch the standard descriptors, so the two pipes move to others.
+    source, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     # Models make millions of objects and almost no cycles.
     gc.set_threshold(2_000_000)
     requests: queue.SimpleQueue[tuple[bytes, float]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), requests), daemon=True).start()
+    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
     while True:
         call, timeout = requests.get()
         # The parent enforces the limit. This one ends a worker that is stuck in native code after its parent died.

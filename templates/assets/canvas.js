@@ -35,9 +35,9 @@
       if (this.fitScale() >= READABLE_SCALE) return this.fit();
       const starts = this.boxes.filter((box) => box.node.matches(".start"));
       const first = (starts.length ? starts : this.boxes).reduce((a, b) => (b.y < a.y ? b : a));
-      const isNarrow = this.width <= this.frame.clientWidth;
       this.scale = 1;
-      this.x = (isNarrow ? this.width / 2 : first.x + first.width / 2) - this.frame.clientWidth / 2;
+      const spare = this.width - this.frame.clientWidth;
+      this.x = spare < 0 ? spare / 2 : clamp(first.x + (first.width - this.frame.clientWidth) / 2, 0, spare);
       this.y = first.y - 24;
       this.apply();
     }

@@ -50,7 +50,9 @@ def base(request, site):
     if request.param == "file":
         yield f"{site.as_uri()}/"
         return
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietHandler, directory=site.parent.parent)) as server:
+    with http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(QuietHandler, directory=site.parent.parent)
+    ) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/project/docs/"
         server.shutdown()
@@ -70,7 +72,12 @@ def open_address(browser):
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("dialog", lambda dialog: (problems.append("dialog"), dialog.dismiss()))
-        page.on("request", lambda request: (page.requested if request.url.startswith((allowed, "blob:", "data:")) else problems).append(request.url))
+        page.on(
+            "request",
+            lambda request: (
+                page.requested if request.url.startswith((allowed, "blob:", "data:")) else problems
+            ).append(request.url),
+        )
         page.goto(address)
         if options.get("java_script_enabled", True):
             page.wait_for_selector("main[data-ready]")

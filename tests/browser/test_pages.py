@@ -30,7 +30,9 @@ def test_first_screen_answers(visit):
 def test_no_serious_accessibility_violation(visit, source, scheme):
     page = visit(source, "#node-0-1" if source else "", color_scheme=scheme)
     violations = Axe().run(page, options={"preload": False}).response["violations"]
-    assert [(found["id"], found["nodes"][0]["html"]) for found in violations if found["impact"] in ("serious", "critical")] == []
+    assert [
+        (found["id"], found["nodes"][0]["html"]) for found in violations if found["impact"] in ("serious", "critical")
+    ] == []
 
 
 def test_phone_dark_and_print(visit):
@@ -57,12 +59,18 @@ def test_shortened_names_and_snippets_copy_whole(visit):
     page, report = visit(SOURCE), read_model(INT8)
     name = page.locator("#node-0-0 .name")
     assert name.evaluate("name => name.scrollWidth > name.clientWidth")
-    for button, text in (("#node-0-0 .copier", report.graphs[0].nodes[0].name), ("#usage .code .copier", report.snippets["python"].rstrip()), (".tiles .copier", str(report.bytes))):
+    for button, text in (
+        ("#node-0-0 .copier", report.graphs[0].nodes[0].name),
+        ("#usage .code .copier", report.snippets["python"].rstrip()),
+        (".tiles .copier", str(report.bytes)),
+    ):
         page.locator(button).first.click()
         assert page.evaluate("navigator.clipboard.readText()") == text
 
 
-@pytest.mark.parametrize(("source", "op", "count"), [(SOURCE, "DEPTHWISE_CONV_2D", 3), ("large.tflite", "BATCH_MATMUL", 300)])
+@pytest.mark.parametrize(
+    ("source", "op", "count"), [(SOURCE, "DEPTHWISE_CONV_2D", 3), ("large.tflite", "BATCH_MATMUL", 300)]
+)
 def test_tables_filter_sort_and_download(visit, source, op, count):
     page = visit(source)
     page.get_by_label("Filter nodes").fill(op.lower())
@@ -106,7 +114,12 @@ def test_site_search_loads_its_data_only_when_used(visit):
     page = visit()
     assert not [address for address in page.requested if "names.js" in address or "models.js" in address]
     search = page.get_by_label("Search the site")
-    for query, note in (("finder", "model"), ("while", "op in loop.tflite"), ("layer_9/mlp/up/weights", "tensor in large.tflite"), ("Squeeze_1", "node in training.pb")):
+    for query, note in (
+        ("finder", "model"),
+        ("while", "op in loop.tflite"),
+        ("layer_9/mlp/up/weights", "tensor in large.tflite"),
+        ("Squeeze_1", "node in training.pb"),
+    ):
         search.fill(query)
         expect(page.locator(".top .results a .note").first).to_have_text(note)
     search.press("Enter")
@@ -133,7 +146,9 @@ def test_single_file_of_a_folder_works_alone(open_address, models, site, tmp_pat
     page.locator(".brand").click()
     expect(page.locator(".models")).to_be_visible()
     assert [found for found in page.requested if found.startswith("file:")] == [address]
-    expect(open_address(address, address, java_script_enabled=False).locator("h1")).to_have_count(len(index_of(site)["models"]) + 1)
+    expect(open_address(address, address, java_script_enabled=False).locator("h1")).to_have_count(
+        len(index_of(site)["models"]) + 1
+    )
 
 
 def test_single_file_of_one_model_marks_changes(open_address, tmp_path):

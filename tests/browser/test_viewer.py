@@ -38,7 +38,9 @@ def test_mouse_pans_zooms_and_uses_the_minimap(visit):
     page.mouse.up()
     assert view_box(page)[:2] == pytest.approx([start[0] + 40, start[1] + 100])
     page.mouse.wheel(0, -200)
-    page.wait_for_function("width => document.querySelector('.canvas svg').viewBox.baseVal.width < width - 1", arg=start[2])
+    page.wait_for_function(
+        "width => document.querySelector('.canvas svg').viewBox.baseVal.width < width - 1", arg=start[2]
+    )
     page.locator(".minimap").click(position={"x": 60, "y": 170})
     expect(page.locator(".canvas .output")).to_be_in_viewport()
     page.get_by_label("Fit to the window").click()
@@ -62,7 +64,9 @@ def test_touch_pans_and_pinches(visit):
 
     def gesture(*moments):
         for kind, points in zip(("touchStart", "touchMove", "touchEnd"), (*moments, []), strict=True):
-            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": a, "y": b} for a, b in points]})
+            session.send(
+                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": a, "y": b} for a, b in points]}
+            )
 
     start = view_box(page)
     gesture([(x, y)], [(x, y - 80)])
@@ -155,7 +159,9 @@ def test_colours_and_download(visit):
     palettes = []
     for mode in ("op", "type", "macs", "bytes"):
         page.get_by_label("Colour by").select_option(mode)
-        palettes.append(page.eval_on_selector_all(".canvas .head", "heads => heads.map(head => getComputedStyle(head).fill)"))
+        palettes.append(
+            page.eval_on_selector_all(".canvas .head", "heads => heads.map(head => getComputedStyle(head).fill)")
+        )
     assert len(set(map(tuple, palettes))) == 4
     assert len(set(palettes[1])) == 2  # int8, and the float outputs
     with page.expect_download() as download:

@@ -21,10 +21,14 @@ def suggest_shapes(
     feeds |= {tensor: list(shape) for tensor, shape in stated.items() if tensor in feeds}
     trials = Trials(flow, flow.model.judge, feeds, outputs)
     sizes = [port for port in inputs if port.role == "size"]
+    earlier: list[str] = []
     for port in inputs:
         if port.role == "data" and (is_open(port.shape) or port.index in stated):
             search = ShapeSearch(trials, port.index, [size.index for size in sizes])
             accepted = search.run()
+            if earlier and any(limits.set_by for limits in accepted.dimensions or ()):
+                accepted.notes.append(f"These limits hold with the shapes suggested for {some_of(earlier)}.")
+            earlier += [port.name] * bool(search.shape)
             port.accepts = None if port.index in stated else accepted
             feeds[port.index] = search.shape
             trials.values |= search.size_values

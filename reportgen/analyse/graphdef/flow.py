@@ -12,6 +12,7 @@ SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike
 """These read a tensor's shape, not its values."""
 
 _SOURCE = re.compile(r"Placeholder(V2|WithDefault)?|_Arg|QueueDequeue\w*|IteratorGetNext(Sync)?|Unstage")
+_DECODER = r"Decode(Jpeg|Png|Bmp|Gif|Image|Wav)"
 
 
 class Flow(Wiring):
@@ -21,6 +22,9 @@ class Flow(Wiring):
         super().__init__(model.graphs[0])
         self.model = model
         self.sources = set(self.matching(_SOURCE))
+        # Some exports have no placeholder, only a constant that holds a sample file.
+        encoded = (parent for index in self.matching(_DECODER) for parent in self.parents[index])
+        self.sources.update(index for index in encoded if self.nodes[index].op == "Const")
         self.dynamic = reach(self.sources, self.children.__getitem__)
         self.machinery: Container[int] = ()
 

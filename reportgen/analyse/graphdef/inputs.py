@@ -30,7 +30,7 @@ def feed_points(flow: Flow) -> set[int]:
     for source in flow.sources:
         for tensor in flow.nodes[source].outputs:
             passed = {tensor}
-            while not flow.nodes[source].op.startswith(("Placeholder", "_Arg")):
+            while not flow.nodes[source].op.startswith(("Placeholder", "_Arg", "Const")):
                 consumers = [flow.nodes[index] for index in flow.consumers[tensor] if index not in flow.machinery]
                 if len(consumers) != 1 or consumers[0].op != "Identity" or not passed.isdisjoint(consumers[0].outputs):
                     break
@@ -84,6 +84,8 @@ def describe_feed(flow: Flow, tensor: int) -> Feed:
             default = flow.scalar(node.inputs[0]) if node.inputs else None
             return Feed("optional", "A placeholder with a default, so it need not be fed.", default)
         return Feed("data", "A placeholder with a default.")
+    if node.op == "Const":
+        return Feed("data", "A constant that holds a sample file for a decoder. Feed your own file's bytes.")
     if node.op.startswith(("Placeholder", "_Arg")):
         return Feed("data", "A placeholder that the outputs need.")
     return Feed("data", "It comes out of a queue or an iterator. Feeding it bypasses the input pipeline.")

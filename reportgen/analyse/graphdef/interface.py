@@ -32,8 +32,8 @@ def find_interface(model: Model, stated: ModelSettings) -> Answer:
     flow = Flow(model)
     flow.machinery = plain = plain_machinery(flow)
     has_optimizer = "gradients" in plain.values()
-    loss = find_loss(flow, has_optimizer)
     frozen = not any(tensor.kind == "variable" for tensor in flow.tensors)
+    loss = find_loss(flow, has_optimizer, frozen)
     signature = model.signatures[0] if model.signatures else None
     stated_shapes = {_named(flow, name): shape for name, shape in stated.inputs.items()}
 

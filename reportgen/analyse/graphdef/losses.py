@@ -1,10 +1,13 @@
 """Find the labels and the loss, which hide a training graph's prediction by consuming it."""
 
+import re
 from dataclasses import dataclass
 
 from reportgen.analyse.graphdef.flow import Flow
 from reportgen.analyse.graphdef.machinery import LOSS_OPS
 from reportgen.topology import reach
+
+LOSS_NAME = re.compile(r"loss|xent|entropy|cost", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class Loss:
     """The nodes that those depend on."""
 
 
-def find_loss(flow: Flow, has_optimizer: bool) -> Loss:
+def find_loss(flow: Flow, has_optimizer: bool, frozen: bool) -> Loss:
     late_sources = [
         tensor
         for source in sorted(flow.sources)
@@ -29,8 +32,18 @@ def find_loss(flow: Flow, has_optimizer: bool) -> Loss:
     late = flow.downstream(
         index for tensor in late_sources if flow.tensors[tensor].shape != [] for index in flow.value_consumers(tensor)
     )
-    # A scalar that is averaged from the network and a late input is a loss or a metric, even with no optimizer left.
-    sinks = [index for index in _final_reductions(flow) if has_optimizer or index in late]
+    sinks = _final_reductions(flow)
+    if not has_optimizer:
+        # A scalar from the network and a late input may be an honest result, such as a distance. Someone who froze
+        # it asked for it, so there it takes the marks of a loss or a metric to set it aside.
+        marked = flow.downstream(
+            index for index in flow.matching("Equal|Log") if index in late or index in flow.learned
+        )
+        sinks = [
+            index
+            for index in sinks
+            if index in late and (not frozen or index in marked or LOSS_NAME.search(flow.nodes[index].name))
+        ]
     sinks += [index for index in flow.matching(LOSS_OPS) if index not in flow.machinery]
     feeding = reach(sinks, flow.parents.__getitem__)
     labels = {tensor for tensor in late_sources if any(index in feeding for index in flow.value_consumers(tensor))}

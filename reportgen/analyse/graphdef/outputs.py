@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 
 from reportgen.analyse.graphdef.flow import SHAPE_OPS, Flow
-from reportgen.analyse.graphdef.losses import Loss
+from reportgen.analyse.graphdef.losses import LOSS_NAME, Loss
 from reportgen.model import is_open
 from reportgen.ops import family
 from reportgen.topology import reach
@@ -18,7 +18,6 @@ _LOOSE_ENDS = re.compile(
 )
 _COPIES = frozenset({"Identity", "Squeeze", "Reshape", "Transpose", "ConcatV2", "BiasAdd", "Dequantize"})
 _WITH_WEIGHTS = frozenset({"Add", "AddV2", "Mul", "Sub"})
-_LOSS_SCOPE = re.compile(r"loss|xent|entropy", re.IGNORECASE)
 
 
 def choose_outputs(flow: Flow, loss: Loss, frozen: bool) -> tuple[Choice, Choice]:
@@ -136,7 +135,7 @@ def finish_head(flow: Flow, head: int, loss: Container[int] = ()) -> int:
 
 def _finishes(flow: Flow, index: int, path: list[int]) -> bool:
     node = flow.nodes[index]
-    if index in path or (_LOSS_SCOPE.search(node.name) and not _LOSS_SCOPE.search(flow.nodes[path[0]].name)):
+    if index in path or (LOSS_NAME.search(node.name) and not LOSS_NAME.search(flow.nodes[path[0]].name)):
         return False
     if node.op in _WITH_WEIGHTS:
         return any(parent in flow.weighted for parent in flow.parents[index])

@@ -93,16 +93,17 @@ class ShapeSearch:
         for axis, size in enumerate(shape):
             if size is not None:
                 self._dimensions.setdefault(axis, Dimension(size, size))
-        if shape and shape[0] is None and self._has_batch_axis(shape) and self._accepts({0: 1}):
+        has_batch = bool(shape) and shape[0] is None and self._has_batch_axis(shape) and self._accepts({0: 1})
+        if has_batch:
             shape[0] = 1
-            if is_open(shape) and (objector := self._try({0: 2}).objector):
-                self._dimensions[0] = Dimension(1, 1, set_by=objector)
         if self._open_axes():
             self._fix_channels()
         for axis in reversed(self._open_axes()):
             self._find_fixed(axis)
         if self._open_axes() and not self._fit_flatten():
             self._find_free_sizes()
+        if has_batch and not is_open(self.shape) and (objector := self._try({0: 2}).objector):
+            self._dimensions[0] = Dimension(1, 1, set_by=objector)
 
     def _has_batch_axis(self, shape: list[int | None]) -> bool:
         """An image of [height, width, 3] has none."""

@@ -30,7 +30,7 @@ class Trials:
         self._outputs = outputs
         self._allowed = min(MOST_TRIALS, max(_MOST_WORK // (len(self.needed) + 1), _FEWEST_TRIALS))
         self._verdicts: dict[str, Trial] = {}
-        self._last: tuple[str, Trial] | None = None
+        self._recent: dict[str, Trial] = {}
         self._windows = [
             index
             for index in flow.order
@@ -48,9 +48,11 @@ class Trials:
         """Outside the allowance, for the final answer."""
         feeds, values = self.feeds | feeds, self.values | values
         key = repr((feeds, values, outputs))
-        if self._last is None or self._last[0] != key:
-            self._last = key, self._judge(feeds, values, outputs or self._outputs)
-        return self._last[1]
+        if key not in self._recent:
+            # Each holds a whole TensorFlow graph, so only the last few are kept.
+            self._recent = dict([*self._recent.items()][-2:])
+            self._recent[key] = self._judge(feeds, values, outputs or self._outputs)
+        return self._recent[key]
 
     def verdict(self, feeds: dict[int, Shape], values: dict[int, Any]) -> Trial:
         """Without shapes, and also objecting to the empty tensors that inference lets through."""

@@ -53,7 +53,7 @@ def c_snippet(inputs: list[Port], outputs: list[Port]) -> str:
         for number, port in enumerate(ports):
             name = f"{kind.upper()}_{number}"
             lines += ["", f"/* {_comment(port)}: {port.dtype} */"]
-            lines.append(f"#define {name}_ELEMENTS {elements(port.working_shape) or 0}")
+            lines.append(f"#define {name}_ELEMENTS {elements(port.allocated_shape or port.working_shape) or 0}")
             if port.bytes is not None:
                 lines.append(f"#define {name}_BYTES {port.bytes}")
             if not (parameters := _parameters(port)):

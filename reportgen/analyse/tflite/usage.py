@@ -1,13 +1,10 @@
 """A TFLite model's inputs and outputs, with what they mean and how to convert their values."""
 
-from collections.abc import Iterator
-from itertools import chain
-
 from reportgen.analyse.ports import make_port
 from reportgen.model import DTYPE_BITS, Model, Node, PortMetadata, Shape, Tensor, byte_size, is_open
 from reportgen.ops import DETECTION_OP
 from reportgen.record import Formula, Port
-from reportgen.text import count_text, float32_text, shape_text, value_text
+from reportgen.text import float32_text, value_text
 
 _DETECTION_OUTPUTS = (
     "Boxes, as ymin, xmin, ymax, xmax from 0 to 1.",
@@ -57,19 +54,23 @@ def find_ports(model: Model) -> tuple[list[Port], list[Port]]:
         for ports, described in ((inputs, model.metadata.inputs), (outputs, model.metadata.outputs)):
             for port, metadata in zip(ports, described, strict=False):
                 port.meaning = _meaning(metadata) or None
-    detections = dict(chain.from_iterable(_detection_outputs(node) for node in main.nodes if node.op == DETECTION_OP))
-    for port in outputs:
-        port.meaning = detections.get(port.index, port.meaning)
+    for node in main.nodes:
+        if node.op == DETECTION_OP:
+            _name_detections(node, outputs)
     return inputs, outputs
 
 
-def _detection_outputs(node: Node) -> Iterator[tuple[int, str]]:
-    """The kernel sizes these when tensors are allocated, so the shapes in the file are often empty."""
-    factors = node.options.get("max_detections"), node.options.get("max_classes_per_detection", 1)
-    count = factors[0] * factors[1] if isinstance(factors[0], int) and isinstance(factors[1], int) else None
+def _name_detections(node: Node, outputs: list[Port]) -> None:
+    """The kernel sizes its outputs when tensors are allocated, so their shapes in the file are often empty."""
+    boxes, classes = node.options.get("max_detections"), node.options.get("max_classes_per_detection", 1)
+    count = boxes * classes if isinstance(boxes, int) and isinstance(classes, int) and min(boxes, classes) > 0 else None
     shapes: list[Shape] = [[1, count, 4], [1, count], [1, count], [1]]
     for tensor, meaning, shape in zip(node.outputs, _DETECTION_OUTPUTS, shapes, strict=False):
-        yield tensor, f"{meaning} Once allocated: {shape_text(shape)}, {count_text(byte_size('float32', shape))} bytes."
+        for port in outputs:
+            if port.index == tensor:
+                port.meaning = meaning
+                if count and port.shape != shape:
+                    port.allocated_shape, port.bytes = shape, byte_size(port.dtype, shape)
 
 
 def _meaning(metadata: PortMetadata) -> str:

@@ -141,7 +141,7 @@ class BodyBuilder:
         body.node_indices.setdefault(name, index)
         self._tensor_count += len(kind.output_types)
         limits.check(self._tensor_count, limits.TENSORS, "tensors")
-        for code in kind.output_types:
+        for code in kind.output_types if kind.known else [0]:  # an unknown op surely has one
             tensor = body.add_output(index, code)
             if kind.weights:
                 tensor.kind, tensor.weights, tensor.storage = "constant", kind.weights, next(self._storage)
@@ -162,5 +162,5 @@ def _take_queue_shapes(body: Body, index: int) -> None:
         batch = [None] if "Many" in node.op or "UpTo" in node.op else []
         for output, shape in zip(node.outputs, shapes, strict=True):
             if body.graph.tensors[output].shape is None and isinstance(shape, list):
-                body.graph.tensors[output].shape = batch + shape
+                body.graph.tensors[output].shape = [*batch, *shape]
         body.kinds[index] = replace(body.kinds[index], for_inference=None)
