@@ -1,5 +1,6 @@
 """What each box of a drawing says, and how big that makes it."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +15,8 @@ from reportgen.topology import Wiring
 HEADER_HEIGHT = 22
 LINE_HEIGHT = 15
 HEAT_LEVELS = 5
-_PADDING = 18
+_PADDING = 14
+_WIDTH_STEP = 8  # so that names of about the same length give the same layout
 _LONGEST_TEXT = 30
 _MOST_OPERANDS = 5
 
@@ -39,7 +41,8 @@ class Box:
     def size(self) -> tuple[int, int]:
         widths = [text_width(self.title) * 1.12, *map(text_width, self.lines), text_width(self.activation or "") * 1.12]
         body = len(self.lines) * LINE_HEIGHT + 5 if self.lines else 0
-        return max(int(max(widths)) + _PADDING, 56), HEADER_HEIGHT + body + (LINE_HEIGHT + 3 if self.activation else 0)
+        width = math.ceil((max(widths) + _PADDING) / _WIDTH_STEP) * _WIDTH_STEP
+        return max(width, 56), HEADER_HEIGHT + body + (LINE_HEIGHT + 3 if self.activation else 0)
 
 
 @lru_cache(maxsize=4096)

@@ -29,6 +29,7 @@ _PLAIN = 'fill="#fff" stroke="#9aa3b2"'
 
 def to_svg(view: View, layout: Layout) -> str:
     width, height = round(layout.width), round(layout.height)
+    curves = [(edge, curve) for edge in view.edges if (curve := layout.curves.get((edge.source, edge.target)))]
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" class="drawing" width="{width}" height="{height}" '
@@ -36,13 +37,9 @@ def to_svg(view: View, layout: Layout) -> str:
             'font-family="Helvetica, Arial, sans-serif" font-size="11">',
             f'<rect class="paper" width="{width}" height="{height}" fill="#fff"/>',
             '<g class="edges" fill="none" stroke="#7b8494" stroke-width="1.1">',
-            *(_edge(edge, curve) for edge, curve in zip(view.edges, layout.curves, strict=True) if curve),
+            *(_edge(edge, curve) for edge, curve in curves),
             '</g><g class="edge-labels" fill="#525b69" font-size="10">',
-            *(
-                _edge_label(edge, curve)
-                for edge, curve in zip(view.edges, layout.curves, strict=True)
-                if curve and edge.label
-            ),
+            *(_edge_label(edge, curve) for edge, curve in curves if edge.label),
             "</g>",
             *(
                 _box(number, box, *place)

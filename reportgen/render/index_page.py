@@ -8,6 +8,7 @@ from reportgen.record import Entry, Index, Report
 from reportgen.render import charts
 from reportgen.render.cards import Card
 from reportgen.render.environment import render
+from reportgen.render.viewer_data import data_script
 from reportgen.serial import to_json
 from reportgen.text import printable
 from reportgen.theme import Theme
@@ -38,7 +39,7 @@ def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, byte
         scatter=charts.size_against_macs(index.models),
         diffs=index.diffs,
     )
-    files["assets/models.js"] = b"reportgen.receive(%s);\n" % to_json(
+    files["assets/models.js"] = data_script(
         [(entry.source, entry.page, list(entry.op_counts)) for entry in index.models]
     )
     index.files = sorted({*index.files, *files, INDEX_DATA})

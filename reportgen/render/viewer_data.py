@@ -12,8 +12,9 @@ from reportgen.text import printable
 _VIEW_FILE_BYTES = 400_000
 
 
-def _script(value: Any) -> bytes:
-    return b"reportgen.receive(" + to_json(value) + b");\n"
+def data_script(value: Any) -> bytes:
+    """The JSON goes in a string, which a browser parses in half the time that it takes over a literal."""
+    return b"reportgen.receive('" + to_json(value).replace(b"\\", b"\\\\").replace(b"'", b"\\\\u0027") + b"');\n"
 
 
 def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors: Table) -> dict[str, bytes]:
@@ -52,8 +53,8 @@ def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors:
     ]
     if report.format != "tflite":  # a tensor there is named after its node
         names = [[node_names, []] for node_names, _ in names]
-    files = {"data.js": _script(data), "names.js": _script(names)}
-    return files | {f"views-{number}.js": _script(chunk) for number, chunk in enumerate(chunks) if chunk}
+    files = {"data.js": data_script(data), "names.js": data_script(names)}
+    return files | {f"views-{number}.js": data_script(chunk) for number, chunk in enumerate(chunks) if chunk}
 
 
 def _wiring(report: Report, drawings: list[Drawing]) -> dict[str, Any]:

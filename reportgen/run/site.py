@@ -103,9 +103,11 @@ class SiteBuilder:
                 self._progress.advance(file.source, "unchanged")
                 return
         self._pool.submit(read_task(file, job.sha256 or None, self._settings, partial(self._was_read, job)))
-        if file.needs_tensorflow and self._site and self._pool.size > 1 and not self._warming:
+        if self._site and self._pool.size > 1 and not self._warming:
+            # Right behind the first reading, so that a second worker is ready to render its result.
             self._warming = True
-            self._pool.submit(Task(partial(tasks.warm_up, self._theme), lambda _: None, self._settings.timeout, (2, 0)))
+            warm_up = partial(tasks.warm_up, self._theme)
+            self._pool.submit(Task(warm_up, lambda _: None, self._settings.timeout, (0, file.bytes)))
 
     def _was_read(self, job: _Job, result: tasks.Records) -> None:
         job.sha256, job.pages_left = result.sha256, len(result.records)

@@ -79,7 +79,7 @@ def compare_records(old: StoredRecord | None, new: StoredRecord) -> ModelDiff:
 
 
 def warm_up(theme: Theme) -> None:
-    """Get ready to render while another worker imports TensorFlow."""
+    """Get ready to render while another worker reads."""
     import reportgen.render.model_page  # noqa: F401
     from reportgen.render.environment import precompile
 

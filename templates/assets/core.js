@@ -41,7 +41,7 @@ window.reportgen = (() => {
   /** The value in a data script, by its path in the site. */
   function load(path) {
     if (!loading.has(path)) {
-      const unwrap = (text) => JSON.parse(text.slice(text.indexOf("(") + 1, text.lastIndexOf(")")));
+      const unwrap = (text) => JSON.parse(text.slice(text.indexOf("'") + 1, text.lastIndexOf("'")).replaceAll("\\\\", "\\"));
       loading.set(path, isSingleFile ? embeddedFile(path).text().then(unwrap) : loadScript(path));
     }
     return loading.get(path);
@@ -103,7 +103,7 @@ window.reportgen = (() => {
     addCopyButtons,
     embeddedFile,
     isSingleFile,
-    receive: (value) => document.currentScript.resolve(value),
+    receive: (json) => document.currentScript.resolve(JSON.parse(json)),
     folderOf: (page) => page.slice(0, page.lastIndexOf("/") + 1),
   };
 })();

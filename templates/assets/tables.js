@@ -134,7 +134,7 @@
       });
       this.body.replaceChildren(...rows);
       addCopyButtons(this.body);
-      const total = this.shown.length;
+      const total = this.kinds || !this.loadRows ? this.shown.length : Number(this.table.dataset.count);
       const isPaged = total > this.pageSize;
       const span = `${(start + 1).toLocaleString("en")}–${(start + visible.length).toLocaleString("en")} of `;
       this.status.textContent = `${isPaged ? span : ""}${total.toLocaleString("en")} ${total === 1 ? "row" : "rows"}`;
