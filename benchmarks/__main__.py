@@ -151,8 +151,8 @@ def large_pages(browser, scratch):
             "$('#nodes [role=status]').textContent.includes('2,500')",
         ),
         "Sorting 50,000 rows by name": (
-            "$('#nodes th:nth-child(2) button').click(); window.first = $('#nodes tbody tr')",
-            "true",
+            "window.first = $('#nodes tbody tr'); $('#nodes input').value = ''; $('#nodes th:nth-child(2) button').click()",
+            "$('#nodes tbody tr') !== window.first",
         ),
     }
     for name, elapsed in browser.reactions(page_of(site, "50000.tflite"), steps).items():

@@ -1,6 +1,7 @@
 """Netron and our own pages in one warm headless Chromium."""
 
 import logging
+import statistics
 import time
 from contextlib import contextmanager
 from functools import cache
@@ -9,6 +10,7 @@ import netron
 from playwright.sync_api import TimeoutError as Timeout
 from playwright.sync_api import sync_playwright
 
+from benchmarks.measure import RUNS
 from tests.browser.chromium import launch
 
 NETRON_CAP_SECONDS = 30
@@ -65,7 +67,6 @@ class Browser:
     def usable(self, path):
         """Seconds until the page is painted, its data is loaded and it answers clicks."""
         with _page(self._browser) as page:
-            page.goto("about:blank")
             page.add_init_script(
                 "new MutationObserver(() => window.usable = performance.now()).observe(document, {subtree: true, attributeFilter: ['data-ready']})"
             )
@@ -73,6 +74,10 @@ class Browser:
             return page.wait_for_function("window.usable").json_value() / 1000
 
     def reactions(self, path, steps):
+        runs = [self._reactions(path, steps) for _ in range(RUNS)]
+        return {name: statistics.median(run[name] for run in runs) for name in steps}
+
+    def _reactions(self, path, steps):
         """Seconds from each action, in JavaScript, until its condition holds and a frame is painted."""
         with _page(self._browser) as page:
             page.goto(f"{path.as_uri()}#graph")

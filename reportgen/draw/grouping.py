@@ -8,7 +8,7 @@ from reportgen.topology import Wiring
 
 WHOLE_GRAPH_NODES = 800
 """Up to this many, a network is drawn flat."""
-GROUP_NODES = 250
+GROUP_NODES = 200
 """Up to this many, an opened group is drawn flat."""
 _OVERVIEW_ITEMS = 60
 _MOST_ITEMS = 150

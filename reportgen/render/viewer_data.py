@@ -5,11 +5,11 @@ from typing import Any
 from reportgen.draw.drawing import Drawing
 from reportgen.record import Report
 from reportgen.render.cells import option_pairs
-from reportgen.render.tables import Table
+from reportgen.render.tables import Cell, Table
 from reportgen.serial import to_json
 from reportgen.text import printable
 
-_VIEW_FILE_BYTES = 400_000
+_VIEW_FILE_BYTES = 60_000
 
 
 def data_script(value: Any) -> bytes:
@@ -39,11 +39,18 @@ def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors:
                 "caption": view.caption,
             }
         )
+    # Names and shapes repeat, so a row holds positions in one list of distinct cells.
+    cells: dict[Cell, int] = {}
+    tables = {
+        name: {
+            "columns": table.columns,
+            "rows": [[cells.setdefault(cell, len(cells)) for cell in row[1:]] for row in table.rows],
+        }
+        for name, table in (("node", nodes), ("tensor", tensors))
+    }
     data = {
-        "tables": {
-            name: {"columns": table.columns, "rows": table.rows}
-            for name, table in (("node", nodes), ("tensor", tensors))
-        },
+        "tables": tables,
+        "cells": list(cells),
         "views": views,
         "isTflite": report.format == "tflite",
         **_wiring(report, drawings),

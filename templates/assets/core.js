@@ -94,6 +94,11 @@ window.reportgen = (() => {
     }
   }
 
+  const folderOf = (page) => page.slice(0, page.lastIndexOf("/") + 1);
+  // A model's data is parsed in the background while its page is.
+  const modelPage = document.querySelector('meta[name="reportgen-page"]')?.content;
+  if (modelPage && !isSingleFile) load(`${folderOf(modelPage)}data.js`);
+
   return {
     element,
     load,
@@ -104,6 +109,6 @@ window.reportgen = (() => {
     embeddedFile,
     isSingleFile,
     receive: (json) => document.currentScript.resolve(JSON.parse(json)),
-    folderOf: (page) => page.slice(0, page.lastIndexOf("/") + 1),
+    folderOf,
   };
 })();

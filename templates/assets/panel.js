@@ -21,7 +21,7 @@
     }
 
     row(kind, graph, index) {
-      return this.tables[kind].rows[this.graphs[graph].starts[kind] + index];
+      return [index, ...this.tables[kind].rows[this.graphs[graph].starts[kind] + index].map((at) => this.cells[at])];
     }
 
     /** Every row with its address. */
