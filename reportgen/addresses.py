@@ -8,6 +8,8 @@ INDEX_PAGE = "index.html"
 INDEX_DATA = "index.json"
 NO_JEKYLL = ".nojekyll"
 RECORD_FILE = "record.json"
+INDEX_SCHEMA = "index.schema.json"
+RECORD_SCHEMA = "record.schema.json"
 
 _NAME = r"[a-z0-9][a-z0-9_-]*(\.[a-z0-9]+)*"
 _OWN_PATH = re.compile(

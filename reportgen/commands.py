@@ -97,12 +97,12 @@ def _warnings(result: "BuildResult") -> Iterator[str]:
 
 def show(options: Namespace) -> int:
     from reportgen.render.terminal import show_lines
-    from reportgen.run.releases import read_task
+    from reportgen.run.releases import queue_read
 
     located = locate_model(options.model)
     results: list[tasks.Records] = []
     with Pool(1) as pool:
-        pool.submit(read_task(located.file, None, _settings(options, [located.file.location]), results.append))
+        queue_read(pool, located.file, None, _settings(options, [located.file.location]), results.append)
         pool.run()
     records = located.choose({record.source: record for record in results[0].records}, results[0].failed)
     reports = [tasks.decode(record) for record in records]

@@ -19,7 +19,6 @@ _FAMILIES = {
     r"|(mirror)?pad|gather|scatter|tile|shape|size$|rank$|identity|resize|depthto|spaceto|batchto|broadcast|reverse"
     r"|fill|range$",
 }
-FAMILIES = (*_FAMILIES, "arithmetic", "custom")
 
 SETTING_ROLES = frozenset(
     """axis shape perm paddings reduction_indices begin end strides size size_splits split_dim concat_dim dim dims

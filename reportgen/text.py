@@ -35,7 +35,9 @@ def printable(text: str) -> str:
 
 
 def shorten(text: str, length: int) -> str:
-    """Keep the end, where names differ."""
+    """Keep the end, where names differ. Of a fused op's several names, keep the first."""
+    if len(text) > length and ";" in text[1:]:
+        text = text[: text.index(";", 1) + 1] + "…"
     return text if len(text) <= length else "…" + text[1 - length :]
 
 

@@ -1,6 +1,7 @@
 """Models that crash, hang or unfold without bound cost only themselves."""
 
 import resource
+import shutil
 import struct
 import zipfile
 
@@ -9,7 +10,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from reportgen import limits
 from tests.builders.tflite import calling, convolutions, one_op
-from tests.support import index_of, page_of, records_of, run, with_startup_code
+from tests.support import FROZEN, index_of, page_of, records_of, run, with_startup_code
 
 SABOTAGE = """
 import sys
@@ -125,3 +126,16 @@ def test_calls_that_loop_or_multiply(tmp_path):
     assert records["self.tflite"]["findings"][0]["code"] == "recursive-subgraph"
     assert records["exponential.tflite"]["memory"]["arena_bytes"] is None
     assert (records["self.pbtxt"]["op_counts"]["F"], records["self.pbtxt"]["macs"]) == (2, None)
+
+
+def test_graph_that_aborts_tensorflow_still_gets_its_page(tmp_path):
+    (tmp_path / "models").mkdir()
+    shutil.copyfile(FROZEN, tmp_path / "models/net.pb")
+    sabotage = SABOTAGE.format(module="read.graphdef.inference", function="infer", fault="os.abort()")
+    environment = with_startup_code(tmp_path / "startup", sabotage.replace('"bad" in repr(arguments)', "True"))
+    build_beside_a_good_model(tmp_path, "--jobs", 1, code=0, env=environment)
+    record = records_of(tmp_path / "site")["net.pb"]
+    assert ([finding["code"] for finding in record["findings"]], record["op_counts"]["Conv2D"]) == (
+        ["graph-refused"],
+        5,
+    )

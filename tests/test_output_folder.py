@@ -124,7 +124,7 @@ def test_other_peoples_files_survive(models, site, tmp_path):
 @pytest.mark.parametrize("name", ["index.html", "index.json", "assets/site.css", "assets", "reports"])
 def test_foreign_file_in_the_way_is_refused(models, site, name):
     (site / name).parent.mkdir(parents=True)
-    (site / name).write_text("mine")
+    (site / name).write_text('{"files": ["index.json", "index.html"]}')
     before = contents(site)
     assert f"{site / name} is in the way" in run("build", models, "-o", site, code=2).stderr
     assert contents(site) == before

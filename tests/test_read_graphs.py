@@ -189,3 +189,15 @@ def test_corpus_saved_model_matches_its_tflite(corpus_site):
     assert "dangling-input" in [
         finding["code"] for finding in records["not-models/supby_opencv_face_detector.pbtxt"]["findings"]
     ]
+
+
+def test_listed_and_packed_values_are_the_same_weights(tmp_path):
+    with graphs.new_graph() as graph:
+        graphs.dense(v1.placeholder(tf.float32, [1, 300], "x"), "fc", 300, 300)
+    packed = read_model(graphs.save(graph, tmp_path / "packed.pb"))
+    graph_def = graph.as_graph_def()
+    for tensor in (node.attr["value"].tensor for node in graph_def.node if node.op == "Const"):
+        tensor.float_val.extend(tf.make_ndarray(tensor).ravel())
+        tensor.ClearField("tensor_content")
+    (tmp_path / "listed.pb").write_bytes(graph_def.SerializeToString())
+    assert read_model(tmp_path / "listed.pb").graphs == packed.graphs

@@ -3,7 +3,7 @@
 import msgspec
 from markupsafe import Markup, escape
 
-from reportgen.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL
+from reportgen.addresses import INDEX_DATA, INDEX_PAGE, INDEX_SCHEMA, NO_JEKYLL, RECORD_SCHEMA
 from reportgen.record import Entry, Index, Report
 from reportgen.render import charts
 from reportgen.render.cards import Card
@@ -19,8 +19,7 @@ def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, byte
     files = {name: content for name, content in theme.files().items() if name.startswith("assets/")}
     files |= card.images if card else {}
     files[NO_JEKYLL] = b""
-    for name, kind in (("record", Report), ("index", Index)):
-        files[f"{name}.schema.json"] = json_schema(kind)
+    files |= {INDEX_SCHEMA: _json_schema(Index), RECORD_SCHEMA: _json_schema(Report)}
     twins: dict[str, list[Entry]] = {}
     users: dict[str, list[tuple[Entry, int]]] = {}
     for entry in index.models:
@@ -54,6 +53,6 @@ def _user_links(users: list[tuple[Entry, int]]) -> Markup:
     )
 
 
-def json_schema(kind: type) -> bytes:
+def _json_schema(kind: type) -> bytes:
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(kind)}
     return msgspec.json.format(to_json(schema), indent=1) + b"\n"

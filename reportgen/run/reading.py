@@ -22,11 +22,11 @@ class Reading:
     weight_files: list[str] = field(default_factory=list)
 
 
-def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings) -> Reading:
+def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, infer_shapes: bool = True) -> Reading:
     reading = Reading()
     try:
         reading.sha256 = sha256 or file.sha256()
-        for origin, read in _models(file, reading.sha256):
+        for origin, read in _models(file, reading.sha256, infer_shapes):
             try:
                 model = read()
                 reading.weight_files += model.weight_files
@@ -43,12 +43,12 @@ def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings) -> Rea
     return reading
 
 
-def _models(file: ModelFile, sha256: str) -> Iterator[tuple[Origin, Callable[[], Model]]]:
+def _models(file: ModelFile, sha256: str, infer_shapes: bool) -> Iterator[tuple[Origin, Callable[[], Model]]]:
     origin = Origin(file.source, file.path.name, sha256, file.bytes)
     if file.needs_tensorflow:
         from reportgen.read.graphdef.reader import read_graph
 
-        yield origin, partial(read_graph, file)
+        yield origin, partial(read_graph, file, infer_shapes)
         return
     from reportgen.read.tflite.reader import read_tflite
 

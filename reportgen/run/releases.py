@@ -1,6 +1,7 @@
 """Load the records under a path, from stored reports or by reading models, and compare two such sets."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,18 +24,27 @@ def time_limit(settings: Settings, size: int, is_text: bool = False) -> float:
     return settings.timeout + size // MIB * (_SECONDS_PER_MIB_OF_TEXT if is_text else _SECONDS_PER_MIB)
 
 
-def read_task(file: ModelFile, sha256: str | None, settings: Settings, done: Callable[[tasks.Records], None]) -> Task:
+def queue_read(
+    pool: Pool,
+    file: ModelFile,
+    sha256: str | None,
+    settings: Settings,
+    done: Callable[[tasks.Records], None],
+    infer_shapes: bool = True,
+) -> None:
     def finish(outcome: tasks.Records | ModelError) -> None:
-        # A crash or a timeout may not happen again, and without a hash it is not cached.
-        done(
-            tasks.Records("", [], [Omission(file.source, str(outcome))], [], [])
-            if isinstance(outcome, ModelError)
-            else outcome
-        )
+        # A crash or a timeout may not happen again, and a result without a hash is not cached.
+        if not isinstance(outcome, ModelError):
+            done(outcome if infer_shapes else replace(outcome, sha256=""))
+        elif file.needs_tensorflow and infer_shapes:
+            # TensorFlow aborts on some malformed nodes. The protos alone still make a page.
+            queue_read(pool, file, sha256, settings, done, infer_shapes=False)
+        else:
+            done(tasks.Records("", [], [Omission(file.source, str(outcome))], [], []))
 
-    call = partial(tasks.read_records, file, sha256, settings.for_model(file.location))
+    call = partial(tasks.read_records, file, sha256, settings.for_model(file.location), infer_shapes)
     timeout = time_limit(settings, file.bytes, bool(file.content.text_encoding))
-    return Task(call, finish, timeout, (0, file.bytes), file.needs_tensorflow)
+    pool.submit(Task(call, finish, timeout, (0, file.bytes), file.needs_tensorflow))
 
 
 def lone_file(paths: Sequence[Path], found: Discovery) -> str | None:
@@ -44,7 +54,7 @@ def lone_file(paths: Sequence[Path], found: Discovery) -> str | None:
     return None
 
 
-def queue_reading(found: Discovery, path: Path, settings: Settings, pool: Pool) -> Release:
+def _queue_release(found: Discovery, path: Path, settings: Settings, pool: Pool) -> Release:
     """The release fills up as the pool runs."""
     release = Release(failed=list(found.failed), lone_file=lone_file([path], found))
 
@@ -53,7 +63,7 @@ def queue_reading(found: Discovery, path: Path, settings: Settings, pool: Pool) 
         release.failed += result.failed
 
     for file in found.files:
-        pool.submit(read_task(file, None, settings, collect))
+        queue_read(pool, file, None, settings, collect)
     return release
 
 
@@ -63,7 +73,7 @@ def load_releases(paths: Sequence[Path], settings: Settings, pool: Pool) -> list
         if stored := load_stored(path):
             stored.records = {source: record for source, record in stored.records.items() if settings.admits(source)}
             stored.is_stored = True
-        releases.append(stored or queue_reading(discover([path], settings), path, settings, pool))
+        releases.append(stored or _queue_release(discover([path], settings), path, settings, pool))
     pool.run()
     for path, release in zip(paths, releases, strict=True):
         if not (release.records or release.failed or release.is_stored):

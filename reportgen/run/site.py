@@ -24,7 +24,7 @@ from reportgen.run.cache import (
 from reportgen.run.cardfiles import CardFinder
 from reportgen.run.pool import Pool, Task
 from reportgen.run.progress import Progress
-from reportgen.run.releases import read_task, time_limit
+from reportgen.run.releases import queue_read, time_limit
 from reportgen.settings import Settings
 from reportgen.theme import Theme
 from reportgen.write.folder import SiteFolder
@@ -102,7 +102,7 @@ class SiteBuilder:
                 self.reused += len(unit.entries)
                 self._progress.advance(file.source, "unchanged")
                 return
-        self._pool.submit(read_task(file, job.sha256 or None, self._settings, partial(self._was_read, job)))
+        queue_read(self._pool, file, job.sha256 or None, self._settings, partial(self._was_read, job))
         if self._site and self._pool.size > 1 and not self._warming:
             # Right behind the first reading, so that a second worker is ready to render its result.
             self._warming = True

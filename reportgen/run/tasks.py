@@ -54,10 +54,10 @@ class Rendered:
     consulted: list[Path] = field(default_factory=list)
 
 
-def read_records(file: ModelFile, sha256: str | None, stated: ModelSettings) -> Records:
+def read_records(file: ModelFile, sha256: str | None, stated: ModelSettings, infer_shapes: bool) -> Records:
     from reportgen.run.reading import read_file
 
-    reading = read_file(file, sha256, stated)
+    reading = read_file(file, sha256, stated, infer_shapes)
     records = [StoredRecord(report.source, report.sha256, to_json(report)) for report in reading.reports]
     return Records(
         reading.sha256,

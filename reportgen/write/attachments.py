@@ -31,7 +31,7 @@ def check_replaceable(path: Path, is_ours: Callable[[Path], bool] = is_marked) -
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """The file appears whole or not at all."""
-    partial = path.with_name(f".{path.name[:100]}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:

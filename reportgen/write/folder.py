@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from reportgen.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, is_own_path
+from reportgen.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, RECORD_SCHEMA, is_own_path
 from reportgen.errors import UsageError
 from reportgen.write.attachments import MARK, cannot_write
 
@@ -93,9 +93,11 @@ class SiteFolder:
 
     def _listed(self, listing: str) -> list[str]:
         try:
-            return list(filter(is_own_path, msgspec.json.decode(self.read(listing) or b"", type=_FileList).files))
+            files = msgspec.json.decode(self.read(listing) or b"", type=_FileList).files
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return []
+        # Someone else's index.json may list files too.
+        return list(filter(is_own_path, files)) if RECORD_SCHEMA in files else []
 
     def _blocker(self, name: str) -> Path | None:
         """A link anywhere on the way to this file, or a file where a folder must be."""

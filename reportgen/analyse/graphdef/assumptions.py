@@ -32,10 +32,11 @@ def suggest_shapes(
             port.accepts = None if port.index in stated else accepted
             feeds[port.index] = search.shape
             trials.values |= search.size_values
+    # What no input's shape explains is a batch size, as of a recurrent network's first state.
+    ones = {port.index: 1 for port in sizes if port.index not in trials.values}
+    if ones and not trials.settled({}, ones).objector:
+        trials.values |= ones
     for port in sizes:
-        # What no input's shape explains is a batch size, as of a recurrent network's first state.
-        if port.index not in trials.values and not trials.settled({}, {port.index: 1}).objector:
-            trials.values[port.index] = 1
         port.value = trials.values.get(port.index)
 
     outcome = trials.settled({}, {})

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable
 from functools import cached_property
 
-from reportgen.model import Model, Shape
+from reportgen.model import Model, Shape, is_float
 from reportgen.ops import family
 from reportgen.topology import Wiring, reach
 
@@ -62,15 +62,12 @@ class Flow(Wiring):
     @cached_property
     def weighted(self) -> set[int]:
         """Nodes that hold, or only prepare, a variable or a float constant bigger than a scalar."""
-        holders = [
-            producer
+        holders = self.producers_of(
+            tensor.index
             for tensor in self.tensors
-            if (
-                tensor.kind == "variable"
-                or (tensor.kind == "constant" and tensor.shape and "int" not in tensor.dtype[:4])
-            )
-            and (producer := self.producer[tensor.index]) is not None
-        ]
+            if tensor.kind == "variable"
+            or (tensor.weights and tensor.shape and (is_float(tensor.dtype) or tensor.dtype.startswith("q")))
+        )
         return reach(holders, self.value_children, avoid=self.dynamic)
 
     @cached_property

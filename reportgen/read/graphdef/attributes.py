@@ -1,6 +1,7 @@
 """Attribute values as plain data that is safe to publish."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16"}
 _DTYPES = {code: _SPELLINGS.get(name[3:].lower(), name[3:].lower()) for name, code in DataType.items()}
 _DTYPES[0] = "unknown"
 _LONGEST_LIST = 32
+_VALUES_PER_CHUNK = 1 << 16
 _MOST_CHANNELS = 8192  # a vector may be a per-channel quantization range
 # Other strings may hold paths, messages or vocabulary.
 _KEYWORD_ATTRIBUTES = re.compile(r"padding|equation|method|direction|fused_ops|align|(\w+_)?(format|mode)|\w+_type")
@@ -68,17 +70,26 @@ def read_constant(proto: Any) -> tuple[Weights, list[Any] | None]:
     """A Const's statistics, and its values if they are few. Values left to be filled in are never expanded."""
     dtype, count = dtype_name(proto.dtype), elements(read_shape(proto.tensor_shape)) or 0
     raw, repeats = proto.tensor_content, 0
-    if not raw and dtype in DTYPE_BITS and not dtype.startswith("complex"):
-        listed = next((list(values) for field in _VALUE_FIELDS if (values := getattr(proto, field))), [0])[:count]
-        # half_val holds bit patterns.
-        stored_as = "uint16" if dtype in ("float16", "bfloat16") else dtype.removeprefix("q")
-        with np.errstate(all="ignore"):
-            raw = np.array(listed).astype(stored_as if hasattr(np, stored_as) else "uint8").tobytes()
-        repeats = count - len(listed)
-    elif not raw:
-        raw = b"\0".join(proto.string_val) or np.array([*proto.scomplex_val, *proto.dcomplex_val]).tobytes()
-    weights = summarize((raw[start : start + CHUNK_BYTES] for start in range(0, len(raw), CHUNK_BYTES)), dtype, repeats)
-    kept = _MOST_CHANNELS if len(proto.tensor_shape.dim) == 1 else SMALL_ELEMENTS
-    if count > kept or (values := decode_values(raw[: 8 * kept], dtype)) is None:
-        return weights, None
-    return weights, values[:count].tolist() + values[-1:].tolist() * repeats
+    chunks: Iterable[bytes]
+    if raw or dtype not in DTYPE_BITS or dtype.startswith("complex"):
+        raw = raw or b"\0".join(proto.string_val) or np.array([*proto.scomplex_val, *proto.dcomplex_val]).tobytes()
+        chunks = (raw[start : start + CHUNK_BYTES] for start in range(0, len(raw), CHUNK_BYTES))
+    else:
+        listed = next((values for field in _VALUE_FIELDS if (values := getattr(proto, field))), [0])
+        given = min(len(listed), count)
+        repeats = count - given
+        starts = range(0, given, _VALUES_PER_CHUNK)
+        chunks = (_packed(listed[start : min(start + _VALUES_PER_CHUNK, given)], dtype) for start in starts)
+    if count > (_MOST_CHANNELS if len(proto.tensor_shape.dim) == 1 else SMALL_ELEMENTS):
+        return summarize(chunks, dtype, repeats), None
+    whole = b"".join(chunks)
+    values = decode_values(whole, dtype)
+    few = None if values is None else values[:count].tolist() + values[-1:].tolist() * repeats
+    return summarize([whole], dtype, repeats), few
+
+
+def _packed(values: Sequence[float], dtype: str) -> bytes:
+    """As `tensor_content` would hold them. half_val has bit patterns."""
+    stored_as = "uint16" if dtype in ("float16", "bfloat16") else dtype.removeprefix("q")
+    with np.errstate(all="ignore"):
+        return np.array(values).astype(stored_as if hasattr(np, stored_as) else "uint8").tobytes()

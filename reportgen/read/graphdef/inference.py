@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from reportgen.model import DTYPE_BITS, Node, Shape, Tensor, Trial, byte_size
+from reportgen.model import DTYPE_BITS, Node, Shape, Tensor, Trial
 from reportgen.read.graphdef.graphs import Body
 from reportgen.read.graphdef.importing import Refusal, infer
 from reportgen.topology import call_order
@@ -25,7 +25,7 @@ class Inference:
         self.refusals: list[str] = []
 
     def annotate(self) -> None:
-        """Fill in every tensor's shape and size."""
+        """Fill in every tensor's shape."""
         bound: set[int] = set()
         for index in self._callers_first:
             graph = self._bodies[index].graph
@@ -44,8 +44,6 @@ class Inference:
                     _refine(graph.tensors[tensor], self._bodies[callee].graph.tensors[result].shape)
                 if node.op == "Identity" and len(node.inputs) == len(node.outputs) == 1:
                     _refine(graph.tensors[node.outputs[0]], graph.tensors[node.inputs[0]].shape)
-            for described in graph.tensors:
-                described.bytes = byte_size(described.dtype, described.shape)
 
     def __call__(self, feeds: Mapping[int, Shape], values: Mapping[int, Any], outputs: Sequence[int]) -> Trial:
         """TensorFlow does not look into calls. So each round hands what the functions gave back to their callers."""

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from reportgen.discover import ModelFile, digest_files
 from reportgen.errors import damaged
-from reportgen.model import Finding, Format, Model
+from reportgen.model import Finding, Format, Model, byte_size
 from reportgen.read.graphdef.graphs import BodyBuilder
 from reportgen.read.graphdef.inference import Inference
 from reportgen.read.graphdef.parse import parse
@@ -15,7 +15,7 @@ from reportgen.read.graphdef.signatures import read_signatures
 from reportgen.text import plural, some_of
 
 
-def read_graph(file: ModelFile) -> Model:
+def read_graph(file: ModelFile, infer_shapes: bool) -> Model:
     model = Model(cast(Format, file.content.kind), [], text_encoding=file.content.text_encoding)
     model.details["Encoding"] = "text" if model.text_encoding else "binary"
     message = parse(file)
@@ -32,11 +32,16 @@ def read_graph(file: ModelFile) -> Model:
         model.signatures = read_signatures(metagraph, bodies[0])
         if version := metagraph.meta_info_def.tensorflow_version:
             model.details["Written by TensorFlow"] = version
-    model.judge = inference = Inference(bodies, producer)
-    inference.annotate()
+    objections = ["by crashing or stalling in its shape inference"]
+    if infer_shapes:
+        model.judge = inference = Inference(bodies, producer)
+        inference.annotate()
+        objections = inference.refusals
     for graph in model.graphs:
+        for tensor in graph.tensors:
+            tensor.bytes = byte_size(tensor.dtype, tensor.shape)
         attach_ranges(graph, model)
-    model.findings += _refusals(model, inference.refusals)
+    model.findings += _refusals(model, objections)
     if file.variable_files:
         model.details["Variables SHA-256"] = digest_files(file.variable_files)
         model.other_bytes["Variables"] = sum(path.stat().st_size for path in file.variable_files)
