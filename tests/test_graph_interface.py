@@ -229,3 +229,51 @@ def test_reshape_to_one_example_fixes_the_batch(tmp_path):
         x = graphs.conv(v1.placeholder(tf.float32, name="x"), "conv", 5, 3, 8)
         graphs.dense(tf.reshape(x, [1, 6 * 6 * 8]), "fc", 6 * 6 * 8, 10)
     assert limits(read_model(graphs.save(graph, tmp_path / "net.pb")).inputs[0]) == [(1, 1), (10, 10), (10, 10), (3, 3)]
+
+
+def test_training_graph_with_batch_statistics_and_moving_averages(tmp_path):
+    with graphs.new_graph() as graph:
+        training = v1.placeholder(tf.bool, name="is_training")
+        hidden = graphs.dense(v1.placeholder(tf.float32, [None, 4], "x"), "fc1", 4, 8, True)
+        moments = tf.nn.moments(hidden, 0)  # has a StopGradient, which is no gradient
+        averages = tf.train.ExponentialMovingAverage(0.9)
+
+        def updated():
+            with tf.control_dependencies([averages.apply(moments)]):
+                return tf.identity_n(moments)
+
+        mean, variance = v1.cond(training, updated, lambda: [averages.average(moment) for moment in moments])
+        logits = graphs.dense(tf.nn.batch_normalization(hidden, mean, variance, None, None, 1e-3), "fc2", 8, 3, True)
+        v1.train.AdamOptimizer().minimize(
+            v1.losses.sparse_softmax_cross_entropy(v1.placeholder(tf.int32, [None], "y"), logits)
+        )
+    report = read_model(graphs.save(graph, tmp_path / "net.pb"))
+    assert {port.name: port.value for port in report.inputs} == {"x": None, "is_training": False}
+    assert names(report.outputs) == ["fc2/add"]
+
+
+@needs_corpus
+def test_prediction_behind_a_crf_loss(corpus_site):
+    record = records_of(corpus_site)["graphs/tfnet_lstm_crf_ner.meta"]
+    assert [port["name"] for port in record["outputs"]] == ["proj/Reshape_1"]
+    assert {port["name"] for port in record["inputs"]} == {
+        "word_ids",
+        "sequence_lengths",
+        "char_ids",
+        "word_lengths",
+        "dropout",
+    }
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [lambda x, y: tf.add(x, y, "result"), lambda x, y: tf.nn.l2_normalize(y, 1, name="result")],
+    ids=["residual", "normalized"],
+)
+def test_head_that_ends_in_arithmetic(tmp_path, ending):
+    with graphs.new_graph() as graph:
+        x, target = (v1.placeholder(tf.float32, [None, 4], name) for name in ("x", "target"))
+        result = ending(x, graphs.dense(x, "fc", 4, 4, True))
+        v1.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_mean(tf.abs(result - target)))
+    report = read_model(graphs.save(graph, tmp_path / "net.pb"))
+    assert (names(report.inputs), names(report.outputs)) == (["x"], ["result"])

@@ -1,17 +1,17 @@
 """Tensors as a model's inputs and outputs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import asdict
 
-from reportgen.model import Shape, Tensor
+from reportgen.model import Graph, Shape, Tensor
 from reportgen.record import Port, Role
 
 
-def make_port(tensor: Tensor, role: Role, aliases: Mapping[str, int] | None) -> Port:
+def make_ports(graph: Graph, indices: Iterable[int], role: Role, aliases: Mapping[str, int] | None) -> list[Port]:
     """Signature keys are joined by tensor index: their order differs from the file's."""
-    key = next((alias for alias, index in (aliases or {}).items() if index == tensor.index), None)
-    return Port(**asdict(tensor), role=role, key=key)
+    keys = {index: alias for alias, index in reversed(list((aliases or {}).items()))}
+    return [Port(**asdict(graph.tensors[index]), role=role, key=keys.get(index)) for index in indices]
 
 
 def feed_shape(port: Port) -> Shape:

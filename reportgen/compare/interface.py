@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.analyse.ports import make_port
+from reportgen.analyse.ports import make_ports
 from reportgen.record import Change, Port, Report
 from reportgen.text import shape_text, shorten, some_of, value_text, version_key
 
@@ -82,15 +82,11 @@ def _signatures(old: Report, new: Report) -> Iterator[Change]:
         if (other := later.get(signature.key)) is None:
             yield Change("signature-removed", True, f"Signature {signature.key} was removed.")
         elif main_keys != [signature.key] * 2:  # that one was compared as the inputs and outputs
-            for side in ("inputs", "outputs"):
-                before, after = (
-                    [
-                        make_port(report.graphs[one.graph].tensors[index], "data", {alias: index})
-                        for alias, index in getattr(one, side).items()
-                    ]
-                    for report, one in ((old, signature), (new, other))
-                )
-                yield from _ports(f"Signature {signature.key}, {side[:-1]}", before, after, by_position=False)
+            sides = {"input": (signature.inputs, other.inputs), "output": (signature.outputs, other.outputs)}
+            for kind, (before, after) in sides.items():
+                was = make_ports(old.graphs[signature.graph], before.values(), "data", before)
+                now = make_ports(new.graphs[other.graph], after.values(), "data", after)
+                yield from _ports(f"Signature {signature.key}, {kind}", was, now, by_position=False)
     for key in later:
         if key not in earlier_keys:
             yield Change("signature-added", False, f"Signature {key} was added.")

@@ -104,7 +104,7 @@
       const [sx, sy] = this.minimapScales();
       const left = (this.minimap.width - this.width * sx) / 2;
       const pen = this.minimap.getContext("2d");
-      this.minimap.hidden = this.x <= 0 && this.y <= 0 && this.x + width >= this.width && this.y + height >= this.height;
+      this.minimap.hidden = this.x < 1 && this.y < 1 && this.x + width > this.width - 1 && this.y + height > this.height - 1;
       pen.clearRect(0, 0, this.minimap.width, this.minimap.height);
       pen.fillStyle = "#8791a3";
       for (const box of this.boxes) pen.fillRect(left + box.x * sx, box.y * sy, Math.max(box.width * sx, 1), Math.max(box.height * sy, 0.6));

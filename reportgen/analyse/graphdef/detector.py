@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from reportgen.analyse.graphdef.flow import Flow
-from reportgen.analyse.graphdef.outputs import finish_head
+from reportgen.analyse.graphdef.heads import finish_head
 from reportgen.ops import DETECTION_OP
 from reportgen.record import DetectorCut
 

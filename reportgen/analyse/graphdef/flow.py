@@ -11,6 +11,8 @@ from reportgen.topology import Wiring, reach
 SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
 """These read a tensor's shape, not its values."""
 
+ELEMENTWISE = re.compile(r"Identity|Cast|Add(V2)?|Sub|Mul|(Real)?Div|Maximum|Minimum|ClipByValue|Relu6?|FakeQuant\w+")
+
 _SOURCE = re.compile(r"Placeholder(V2|WithDefault)?|_Arg|QueueDequeue\w*|IteratorGetNext(Sync)?|Unstage")
 _DECODER = r"Decode(Jpeg|Png|Bmp|Gif|Image|Wav)"
 
@@ -90,6 +92,19 @@ class Flow(Wiring):
     def before_layers(self) -> set[int]:
         """Nodes with a layer after them."""
         return self.upstream(parent for layer in self.layers for parent in self.parents[layer])
+
+    @cached_property
+    def in_control_flow(self) -> set[int]:
+        """Nodes inside a v1 branch or loop, which no one can fetch."""
+        depth: dict[int, int] = {}
+        for index in self.order if self.matching("(Ref)?Switch") else ():
+            op = self.nodes[index].op.removeprefix("Ref")
+            # A loop's own Merge and Switch stay at the depth that its Enter opened.
+            partner = "NextIteration" if op == "Merge" else "LoopCond"
+            in_loop = any(self.nodes[parent].op.endswith(partner) for parent in self.parents[index])
+            change = {"Enter": 1, "Exit": -1}.get(op) or (0 if in_loop else {"Switch": 1, "Merge": -1}.get(op, 0))
+            depth[index] = max((depth.get(parent, 0) for parent in self.parents[index]), default=0) + change
+        return {index for index, level in depth.items() if level > 0}
 
     def shape_of(self, index: int) -> Shape:
         outputs = self.nodes[index].outputs

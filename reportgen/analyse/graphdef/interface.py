@@ -9,9 +9,9 @@ from reportgen.analyse.graphdef.inputs import describe_feed, feed_points, needed
 from reportgen.analyse.graphdef.losses import Loss, find_loss
 from reportgen.analyse.graphdef.machinery import label_parts, plain_machinery
 from reportgen.analyse.graphdef.outputs import Choice, choose_outputs
-from reportgen.analyse.ports import make_port, refresh
+from reportgen.analyse.ports import make_ports, refresh
 from reportgen.errors import ModelError, nearest
-from reportgen.model import Finding, Model, Part
+from reportgen.model import Finding, Model, Part, Signature
 from reportgen.record import Candidate, GraphInterface, Port
 from reportgen.settings import ModelSettings
 from reportgen.text import plural, some_of
@@ -37,58 +37,62 @@ def find_interface(model: Model, stated: ModelSettings) -> Answer:
     signature = model.signatures[0] if model.signatures else None
     stated_shapes = {_named(flow, name): shape for name, shape in stated.inputs.items()}
 
-    other_results: Choice = {}
     if signature:
-        results = dict.fromkeys(signature.outputs.values(), f"In signature {signature.key}.")
+        results, other_results = dict.fromkeys(signature.outputs.values(), f"In signature {signature.key}."), Choice()
     else:
         results, other_results = choose_outputs(flow, loss, frozen)
     if stated.outputs:
         other_results, results = results | other_results, {_named(flow, name): _STATED for name in stated.outputs}
-    signed = list(signature.inputs.values()) if signature else []
-    points = feed_points(flow).union(signed, stated_shapes)
-    if signature and not stated.outputs and set(stated_shapes) <= set(signed):
-        fed = list(dict.fromkeys(signed))
-    else:
-        fed = needed_inputs(flow, results, points)
+    signed = dict.fromkeys(signature.inputs.values(), f"In signature {signature.key}.") if signature else {}
+    given = signed | dict.fromkeys(stated_shapes, _STATED)
+    points = feed_points(flow).union(given)
+    follows_signature = signature and not stated.outputs and len(given) == len(signed)
+    fed = list(signed) if follows_signature else needed_inputs(flow, results, points)
 
-    inputs = []
-    for tensor in fed:
-        feed = describe_feed(flow, tensor)
-        reason = f"In signature {signature.key}." if signature and tensor in signed else feed.reason
-        port = make_port(flow.tensors[tensor], feed.role, signature.inputs if signature else None)
-        port.reason, port.value = _STATED if tensor in stated_shapes else reason, feed.value
-        inputs.append(port)
-    outputs = [
-        make_port(flow.tensors[tensor], "output", signature.outputs if signature else None) for tensor in results
-    ]
-    needs = _inputs_by_node(flow, fed)
-    for port in outputs:
-        port.reason = results[port.index]
-        mask = needs.get(flow.producer[port.index], 0) if port.index not in fed else 1 << fed.index(port.index)
-        port.needs = [given.name for bit, given in enumerate(inputs) if mask >> bit & 1]
-
+    inputs, outputs = _ports(flow, fed, given, results, signature)
     needed = flow.needed_for(results, set(fed))
     _label(flow, plain, loss, needed, fed, list(results))
     model.findings += suggest_shapes(flow, inputs, list(results), stated_shapes)
     for port in (*inputs, *outputs):
         refresh(port, flow.tensors[port.index])
+    result_nodes = dict.fromkeys(flow.nodes[index].name for index in flow.producers_of(results))
     interface = GraphInterface(
         basis="settings" if stated.outputs else "signature" if signature else "structure",
         frozen=frozen,
         training=has_optimizer,
         other_inputs=_candidates(flow, other_inputs(flow, points.difference(fed), loss), fed),
         other_outputs=_candidates(flow, other_results, list(results)),
-        freeze_outputs=[] if frozen else list(dict.fromkeys(flow.nodes[at].name for at in flow.producers_of(results))),
+        freeze_outputs=[] if frozen else list(result_nodes),
         cut=detector_cut(flow, needed),
     )
     if not frozen and model.format != "saved_model":
-        variables = plural(sum(tensor.kind == "variable" for tensor in flow.tensors), "variable")
-        message = (
-            f"The graph is not frozen: the values of its {variables} are in a checkpoint. "
-            f"Freeze it with the outputs {some_of(interface.freeze_outputs) or 'of your choice'}."
-        )
-        model.findings.append(Finding("not-frozen", "info", message))
+        model.findings.append(_not_frozen(flow, interface))
     return Answer(inputs, outputs, interface, flow)
+
+
+def _ports(
+    flow: Flow, fed: list[int], given: Choice, results: Choice, signature: Signature | None
+) -> tuple[list[Port], list[Port]]:
+    inputs = make_ports(flow.graph, fed, "data", signature.inputs if signature else None)
+    for port in inputs:
+        feed = describe_feed(flow, port.index)
+        port.role, port.value, port.reason = feed.role, feed.value, given.get(port.index, feed.reason)
+    outputs = make_ports(flow.graph, results, "output", signature.outputs if signature else None)
+    needs = _inputs_by_node(flow, fed)
+    for port in outputs:
+        port.reason = results[port.index]
+        mask = 1 << fed.index(port.index) if port.index in fed else needs.get(flow.producer[port.index], 0)
+        port.needs = [needed.name for bit, needed in enumerate(inputs) if mask >> bit & 1]
+    return inputs, outputs
+
+
+def _not_frozen(flow: Flow, interface: GraphInterface) -> Finding:
+    variables = plural(sum(tensor.kind == "variable" for tensor in flow.tensors), "variable")
+    message = (
+        f"The graph is not frozen: the values of its {variables} are in a checkpoint. "
+        f"Freeze it with the outputs {some_of(interface.freeze_outputs) or 'of your choice'}."
+    )
+    return Finding("not-frozen", "info", message)
 
 
 def _named(flow: Flow, name: str) -> int:

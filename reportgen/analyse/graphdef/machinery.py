@@ -8,7 +8,7 @@ from reportgen.model import Part
 from reportgen.topology import reach
 
 _OPTIMIZER = r"(Resource)?(Sparse)?Apply[A-Z]\w+"
-_GRADIENT = r"BroadcastGradientArgs|\w+Grad(ient)?(V\d)?|\w+BackpropFilter(V2)?|DepthwiseConv2dNativeBackpropInput"
+_GRADIENT = r"BroadcastGradientArgs|(?!Stop|Prevent)\w+Grad(ient)?(V\d)?|\w+BackpropFilter(V2)?"
 _GRADIENT_SCOPE = re.compile(r"(^|/)(gradients(_\d+)?|gradient_tape)/")
 _UPDATE = r"Assign(Add|Sub)?(VariableOp)?|(Resource)?Scatter(Update|Add|Sub)|CountUpTo"
 _BY_OP: dict[Part, str] = {

@@ -61,13 +61,11 @@ def has_quantized_weights(flow: Flow, inputs: list[Port]) -> bool:
 
 
 def _control_flow(flow: Flow, live: set[int], outputs: list[Port]) -> Iterator[Obstacle]:
-    ends = set(flow.matching("(Ref)?(Merge|Exit)"))
-    last = reach(set(flow.producers_of(port.index for port in outputs)) - ends, flow.parents.__getitem__, avoid=ends)
     loops = sorted({flow.nodes[index].op for index in live}.intersection(_LOOP_OPS))
     is_cut = bool(loops) and not {"Enter", "Exit", "NextIteration", "LoopCond"} <= {
         op.removeprefix("Ref") for op in loops
     }
-    if is_cut or not (last & live).isdisjoint(flow.matching("(Ref)?(Switch|Enter)")):
+    if is_cut or not flow.in_control_flow.isdisjoint(flow.producers_of(port.index for port in outputs)):
         message = (
             "An input or output lies inside a v1 control flow loop or branch, "
             "which will stop the converter. Choose nodes outside it."

@@ -4,7 +4,8 @@ import re
 from collections.abc import Container
 
 from reportgen.analyse.graphdef.flow import SHAPE_OPS, Flow
-from reportgen.analyse.graphdef.losses import LOSS_NAME, Loss
+from reportgen.analyse.graphdef.heads import COPIES, finish_head
+from reportgen.analyse.graphdef.losses import Loss
 from reportgen.model import is_open
 from reportgen.ops import family
 from reportgen.topology import reach
@@ -13,11 +14,7 @@ Choice = dict[int, str]
 """Tensors, best first, each with its reason."""
 
 # Left over by loops, conditionals and graph rewrites.
-_LOOSE_ENDS = re.compile(
-    r"(Ref)?(Exit|Switch|Merge|Enter|NextIteration)|LoopCond|QuantizeV2|TensorArray\w+|CheckNumerics"
-)
-_COPIES = frozenset({"Identity", "Squeeze", "Reshape", "Transpose", "ConcatV2", "BiasAdd", "Dequantize"})
-_WITH_WEIGHTS = frozenset({"Add", "AddV2", "Mul", "Sub"})
+_LOOSE_ENDS = re.compile(r"(Ref)?(Exit|Merge)|QuantizeV2|TensorArray\w+|CheckNumerics")
 
 
 def choose_outputs(flow: Flow, loss: Loss, frozen: bool) -> tuple[Choice, Choice]:
@@ -66,7 +63,7 @@ def _results(flow: Flow, index: int) -> list[int]:
 
 
 def _leaves(flow: Flow, loss: Loss) -> list[int]:
-    """Nodes that nothing uses. Feeding a summary or an assert is no use; feeding a gradient or an update is."""
+    """Nodes that only machinery consumes, if anything does."""
     awaited = {other for node in flow.nodes for other in node.control_inputs}
     return [
         index
@@ -81,9 +78,7 @@ def _leaves(flow: Flow, loss: Loss) -> list[int]:
 
 def _doubt(flow: Flow, leaf: int, after_heads: Container[int] | None) -> str:
     """Why a leaf is probably no result, or nothing if it is one."""
-    node = flow.nodes[leaf]
-    follows_switch = node.op == "Identity" and any(flow.nodes[parent].op == "Switch" for parent in flow.parents[leaf])
-    if node.op in SHAPE_OPS or _LOOSE_ENDS.fullmatch(node.op) or follows_switch:
+    if flow.nodes[leaf].op in SHAPE_OPS or _is_loose_end(flow, leaf):
         return "A loose end that nothing consumes."
     if flow.layers and leaf not in flow.learned:
         return "Nothing consumes it, but it does not pass through the network."
@@ -96,8 +91,12 @@ def _doubt(flow: Flow, leaf: int, after_heads: Container[int] | None) -> str:
     return ""
 
 
+def _is_loose_end(flow: Flow, leaf: int) -> bool:
+    return leaf in flow.in_control_flow or bool(_LOOSE_ENDS.fullmatch(flow.nodes[leaf].op))
+
+
 def _only_watched(flow: Flow, leaf: int) -> bool:
-    is_prediction = family(flow.nodes[leaf].op) == "activation" or flow.nodes[leaf].op in _COPIES or leaf in flow.layers
+    is_prediction = family(flow.nodes[leaf].op) == "activation" or flow.nodes[leaf].op in COPIES or leaf in flow.layers
     return bool(flow.children[leaf]) and not is_prediction
 
 
@@ -109,42 +108,8 @@ def _side_results(flow: Flow, leaves: list[int], chosen: list[int]) -> list[int]
     return [
         leaf
         for leaf in leaves
-        if flow.layers
-        and leaf in from_inputs
-        and not flow.children[leaf]
-        and not _LOOSE_ENDS.fullmatch(flow.nodes[leaf].op)
-        and not any(flow.nodes[parent].op == "Switch" for parent in flow.parents[leaf])
+        if flow.layers and leaf in from_inputs and not flow.children[leaf] and not _is_loose_end(flow, leaf)
     ]
-
-
-def finish_head(flow: Flow, head: int, loss: Container[int] = ()) -> int:
-    """Follow a last layer through its bias, activation and reshaping, and stop where other computation starts."""
-    path = [head]
-    while len(path) < 32:
-        consumers = flow.value_children(path[-1])
-        finishing = [index for index in consumers if index not in loss and _finishes(flow, index, path)]
-        finishing = [index for index in finishing if flow.nodes[index].op != "Reshape"] or finishing
-        # Logits that the loss takes up directly, or picks apart, go no further.
-        if len(finishing) != 1 or (len(consumers) > 1 and flow.nodes[finishing[0]].op not in ("Softmax", "Squeeze")):
-            break
-        path += finishing
-    while loss and len(path) > 1 and flow.nodes[path[-1]].op == "Reshape" and _flattens(flow, path[-2], path[-1]):
-        path.pop()
-    return path[-1]
-
-
-def _finishes(flow: Flow, index: int, path: list[int]) -> bool:
-    node = flow.nodes[index]
-    if index in path or (LOSS_NAME.search(node.name) and not LOSS_NAME.search(flow.nodes[path[0]].name)):
-        return False
-    if node.op in _WITH_WEIGHTS:
-        return any(parent in flow.weighted for parent in flow.parents[index])
-    return node.op in _COPIES or (family(node.op) in ("activation", "normalization") and node.op != "LogSoftmax")
-
-
-def _flattens(flow: Flow, before: int, after: int) -> bool:
-    """As losses do to their arguments."""
-    return len(flow.shape_of(after) or ()) <= min(len(flow.shape_of(before) or ()), 2)
 
 
 def _spare_towers(flow: Flow, results: list[int], loss: Loss) -> list[int]:

@@ -1,22 +1,22 @@
 """Work out which shapes an open input accepts, and suggest one."""
 
-import itertools
-import math
 import re
+from functools import partial
 from typing import Any
 
-from reportgen.analyse.graphdef.trials import OutOfTrials, Trials, first_true
-from reportgen.model import Shape, Trial, elements, is_open
+from reportgen.analyse.graphdef.flatten import find_flatten, sizes_that_fit
+from reportgen.analyse.graphdef.flow import ELEMENTWISE
+from reportgen.analyse.graphdef.size_limits import find_limits
+from reportgen.analyse.graphdef.trials import OutOfTrials, Trials
+from reportgen.model import Shape, Trial, is_open
 from reportgen.ops import family
 from reportgen.record import AcceptedShape, Dimension
 from reportgen.text import shape_text
 from reportgen.topology import reach
 
 _HIGHEST_RANK = 5
-_LARGEST_STRIDE = 256
 _IMAGE_SIZES = (224, 256, 300, 299, 320, 160, 128, 96, 64, 32, 28, 416, 512, 640, 1024)
 _SEQUENCE_SIZES = (16, 128, 1, 1024, 16000)
-_ELEMENTWISE = re.compile(r"Identity|Cast|Add(V2)?|Sub|Mul|(Real)?Div|Maximum|Minimum|ClipByValue|Relu6?|FakeQuant\w+")
 _COMPARISON = re.compile(r"(Not)?Equal|(Less|Greater)(Equal)?|Logical(And|Or|Not)")
 
 
@@ -61,7 +61,7 @@ class ShapeSearch:
                 return
             if node.op == "Reshape" and node.inputs[:1] == [tensor] and len(node.inputs) == 2:
                 break
-            if not _ELEMENTWISE.fullmatch(node.op):
+            if not ELEMENTWISE.fullmatch(node.op):
                 return
             tensor = node.outputs[0]
         else:
@@ -165,7 +165,7 @@ class ShapeSearch:
         flow = self._flow
 
         def keeps_shape(index: int) -> bool:
-            return bool(_ELEMENTWISE.fullmatch(flow.nodes[index].op) or _COMPARISON.fullmatch(flow.nodes[index].op))
+            return bool(ELEMENTWISE.fullmatch(flow.nodes[index].op) or _COMPARISON.fullmatch(flow.nodes[index].op))
 
         starts = filter(keeps_shape, flow.consumers[self._tensor])
         nodes = reach(starts, lambda index: filter(keeps_shape, flow.children[index]))
@@ -197,9 +197,12 @@ class ShapeSearch:
                     self._fix(axis, depth, node.name)
                     return
 
-    def _size_reaching(self, tensor: int, axis: int, sizes: dict[int, int]) -> int | None:
+    def _shape_reaching(self, tensor: int, sizes: dict[int, int]) -> Shape:
         trial = self._trials.shapes(*self._feeds(sizes), [tensor])
-        shape = None if trial.objector else trial.shapes[0].get(tensor)
+        return None if trial.objector else trial.shapes[0].get(tensor)
+
+    def _size_reaching(self, tensor: int, axis: int, sizes: dict[int, int]) -> int | None:
+        shape = self._shape_reaching(tensor, sizes)
         return shape[axis] if shape and len(shape) > 1 else None
 
     def _find_fixed(self, axis: int) -> None:
@@ -213,85 +216,34 @@ class ShapeSearch:
                     self._fix(axis, size, verdict.objector)
                 return
 
+    def _settle(self, sizes: dict[int, int]) -> None:
+        self.shape = [sizes.get(axis, size) for axis, size in enumerate(self.shape or [])]
+
     def _fix(self, axis: int, size: int, node: str) -> None:
-        assert self.shape is not None
-        self.shape[axis] = size
+        self._settle({axis: size})
         self._dimensions[axis] = Dimension(size, size, set_by=node)
 
     def _fit_flatten(self) -> bool:
-        """Before a dense layer, a flatten needs a set number of values. Find the input sizes that give it."""
-        found = self._find_flatten()
-        if found is None:
+        flatten = find_flatten(
+            self._trials, self._tensor, lambda outputs: self._trials.shapes(*self._feeds({}), outputs)
+        )
+        if flatten is None:
             return False
-        name, tensor, partial, needed = found
         axes = self._open_axes()
-        inner_axes = [axis for axis, size in enumerate(partial) if size is None and axis > 0]
-        positions, remainder = divmod(needed, math.prod(size for size in partial[1:] if size) or 1)
-        if remainder or len(inner_axes) != len(axes):
-            return False
-        targets = _even_factors(positions, len(axes))
 
-        def smallest_giving(wanted: list[int]) -> list[int]:
-            """One bisection for each axis, all sharing their trials."""
-            low, high = [1] * len(axes), [_LARGEST_STRIDE * (size + 2) for size in wanted]
-            while low != high:
-                sizes = [(start + end) // 2 for start, end in zip(low, high, strict=True)]
-                trial = self._trials.shapes(*self._feeds(dict(zip(axes, sizes, strict=True))), [tensor])
-                shape = None if trial.objector else trial.shapes[0].get(tensor)
-                for at, inner in enumerate(inner_axes):
-                    if shape and (shape[inner] or 0) >= wanted[at]:
-                        high[at] = sizes[at]
-                    else:
-                        low[at] = min(sizes[at] + 1, high[at])
-            return low
+        def shape_before(sizes: list[int]) -> Shape:
+            return self._shape_reaching(flatten.tensor, dict(zip(axes, sizes, strict=True)))
 
-        lows, beyond = smallest_giving(targets), smallest_giving([size + 1 for size in targets])
-        sizes = {axis: _roundest(low, end - 1) for axis, low, end in zip(axes, lows, beyond, strict=True)}
-        if not self._accepts(sizes):
+        ranges = dict(zip(axes, sizes_that_fit(flatten, len(axes), shape_before), strict=False))
+        sizes = {axis: _roundest(limits) for axis, limits in ranges.items()}
+        if not sizes or not self._accepts(sizes):
             return False
-        for axis, low, end in zip(axes, lows, beyond, strict=True):
-            self._fix(axis, sizes[axis], name)
-            self._dimensions[axis] = Dimension(low, max(low, end - 1), set_by=name)
-        self._notes.append(f"{name} must flatten each example to {needed:,} values for the dense layer.")
-        if len(axes) > 1 and positions > 1:
-            self._notes.append(
-                "Other proportions that flatten to as many values fit too. These are the most even ones."
-            )
+        self._settle(sizes)
+        self._dimensions |= ranges
+        self._notes.append(f"{flatten.node} must flatten each example to {flatten.width:,} values for the dense layer.")
+        if len(axes) > 1:
+            self._notes.append("Other proportions that flatten to as many values fit too. These are the most even.")
         return True
-
-    def _find_flatten(self) -> tuple[str, int, list[int | None], int] | None:
-        flow = self._flow
-        downstream = flow.downstream(flow.consumers[self._tensor]) & self._trials.needed
-        reshapes = [
-            flow.nodes[index] for index in flow.order if index in downstream and flow.nodes[index].op == "Reshape"
-        ]
-        if not reshapes or (trial := self._trials.shapes(*self._feeds({}))).objector:
-            return None
-        for node in reshapes:
-            before, after = (trial.shapes[0].get(tensor) for tensor in (node.inputs[0], node.outputs[0]))
-            if not before or not after or not is_open(before[1:]):
-                continue
-            width = self._dense_width(node.outputs[0]) if len(after) == 2 else None
-            if len(before) == 2 and elements(after[1:]) and flow.producer[node.inputs[0]] not in flow.learned:
-                width = elements(after[1:])
-            # A dense layer over the last axis alone, at each time step, constrains nothing.
-            if width and not (len(before) == 3 and width == before[-1]):
-                return node.name, node.inputs[0], before, width
-        return None
-
-    def _dense_width(self, tensor: int) -> int | None:
-        flow = self._flow
-        for index in sorted(reach(flow.consumers[tensor], self._before_dense)):
-            node = flow.nodes[index]
-            if node.op.endswith("MatMul") and len(node.inputs) > 1:
-                shape = flow.tensors[node.inputs[1]].shape
-                return shape[bool(node.options.get("transpose_b"))] if shape and len(shape) == 2 else None
-        return None
-
-    def _before_dense(self, index: int) -> list[int]:
-        op = self._flow.nodes[index].op
-        keeps_shape = op in ("Switch", "Merge", "SelectV2") or _ELEMENTWISE.fullmatch(op)
-        return self._flow.value_children(index) if keeps_shape else []
 
     def _find_free_sizes(self) -> None:
         assert self.shape is not None
@@ -304,55 +256,31 @@ class ShapeSearch:
         if size is None:
             self._notes.append(f"{verdict.objector} refuses the usual sizes: {verdict.objection}.")
             return
-        for axis in axes:
-            self.shape[axis] = size
+        self._settle(dict.fromkeys(axes, size))
         previous = Dimension(1, None)
         for axis in axes:
-            previous = self._dimensions[axis] = self._find_limits(axis, size, previous)
-        rounder = {axis: _roundest(limits.min, limits.max) for axis in axes if (limits := self._dimensions[axis]).max}
+            previous = self._dimensions[axis] = find_limits(partial(self._objector, axis), size, previous)
+        rounder = {axis: _roundest(self._dimensions[axis]) for axis in axes if self._dimensions[axis].max}
         if rounder and self._accepts(rounder):
-            self.shape = [rounder.get(axis, size) for axis, size in enumerate(self.shape)]
+            self._settle(rounder)
         if all(self._dimensions[axis].max is None for axis in axes):
             self._notes.append(
                 f"The graph sets only a minimum on its open axes, so {size} is just an example. "
                 "The size that it was trained for is not stored."
             )
+        else:
+            self._notes.append("The ranges are those around the suggestion. Sizes further off may fit too.")
 
-    def _find_limits(self, axis: int, size: int, likely: Dimension) -> Dimension:
-        def accepts(candidate: int) -> bool:
-            return candidate > 0 and self._accepts({axis: candidate})
-
-        far = next((size * factor for factor in (4, 8) if accepts(size * factor)), None)
-        step = 1
-        if far:  # Skip connections make some networks take only multiples.
-            step = next((step for step in (1, 2, 4, 8, 16, 32, 64, 128) if self._steps_by(axis, size, step)), size)
-        low = likely.min
-        if not (low <= size and accepts(low) and not accepts(low - step)):
-            first = size % step or step
-            low = first + step * first_true(0, (size - first) // step, lambda count: accepts(first + count * step))
-        high = None if far else first_true(size + 1, size * 4, lambda candidate: not accepts(candidate)) - 1
-        limiter = self._try({axis: low - step if high is None else high + 1}).objector if low > step or high else None
-        return Dimension(low, high, step, limiter)
-
-    def _steps_by(self, axis: int, size: int, step: int) -> bool:
-        return all(self._accepts({axis: size + step * count}) for count in (1, -1) if size + step * count > size // 2)
+    def _objector(self, axis: int, size: int) -> str | None:
+        return self._try({axis: size}).objector
 
 
 def _sizes_named_in(verdict: Trial) -> list[int]:
     return sorted({int(number) for number in re.findall(r"\b[1-9]\d{0,5}\b", verdict.objection)})[:10]
 
 
-def _even_factors(product: int, count: int) -> list[int]:
-    """`count` factors of the product, as close to each other as they come."""
-    factors = []
-    for left in range(count, 0, -1):
-        root = round(product ** (1 / left)) if left > 1 else product
-        factors.append(next(factor for factor in itertools.count(max(root, 1), -1) if product % factor == 0))
-        product //= factors[-1]
-    return factors
-
-
-def _roundest(low: int, high: int | None) -> int:
+def _roundest(limits: Dimension) -> int:
+    low, high = limits.min, limits.max
     if high is None or low == 299:  # Inception's size is the least that gives its last feature map
         return low
     multiples = (-(-low // step) * step for step in (32, 16, 8, 4, 2))

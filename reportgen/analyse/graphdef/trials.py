@@ -1,6 +1,6 @@
 """Put input shapes to TensorFlow's shape inference, a bounded number of times."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from reportgen.analyse.graphdef.flow import Flow
@@ -71,11 +71,3 @@ class Trials:
             if any(0 in (trial.shapes[0].get(tensor) or ()) for tensor in node.outputs[:1]):
                 return node.name
         return None
-
-
-def first_true(low: int, high: int, holds: Callable[[int], bool]) -> int:
-    """The smallest number from `low` up for which a monotonic test holds. It is taken to hold at `high`."""
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if holds(middle) else (middle + 1, high)
-    return low

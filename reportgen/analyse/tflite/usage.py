@@ -1,6 +1,6 @@
 """A TFLite model's inputs and outputs, with what they mean and how to convert their values."""
 
-from reportgen.analyse.ports import make_port
+from reportgen.analyse.ports import make_ports
 from reportgen.model import DTYPE_BITS, Model, Node, PortMetadata, Shape, Tensor, byte_size, is_open
 from reportgen.ops import DETECTION_OP
 from reportgen.record import Formula, Port
@@ -43,8 +43,8 @@ def _signed(term: int) -> str:
 def find_ports(model: Model) -> tuple[list[Port], list[Port]]:
     main = model.graphs[0]
     signature = next((signature for signature in model.signatures if signature.graph == 0), None)
-    inputs = [make_port(main.tensors[at], "data", signature.inputs if signature else None) for at in main.inputs]
-    outputs = [make_port(main.tensors[at], "output", signature.outputs if signature else None) for at in main.outputs]
+    inputs = make_ports(main, main.inputs, "data", signature.inputs if signature else None)
+    outputs = make_ports(main, main.outputs, "output", signature.outputs if signature else None)
     for port in (*inputs, *outputs):
         port.formula = formula(port)
     for port in inputs:
