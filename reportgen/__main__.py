@@ -1,3 +1,3 @@
-from reportgen.cli import main
+from reportgen.cli import run_as_program
 
-raise SystemExit(main())
+run_as_program()

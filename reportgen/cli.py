@@ -102,8 +102,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from reportgen import commands
     from reportgen.text import printable
 
-    # A cancelled CI job gets the same clean-up as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         code: int = getattr(commands, options.command)(options)
         sys.stdout.flush()
@@ -117,3 +115,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     return code
+
+
+def run_as_program() -> None:
+    # A cancelled CI job gets the same clean-up as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(main())

@@ -53,5 +53,8 @@ def load_theme(settings: Settings) -> Theme:
             name = f"assets/{name}"
         if name.startswith("assets/") and not is_own_path(name):
             raise UsageError(f"{path}: assets lie directly in assets/, named with a-z, 0-9, '-' and '_'.")
-        overrides[name] = path.read_bytes()
+        try:
+            overrides[name] = path.read_bytes()
+        except OSError as error:
+            raise UsageError(f"{path}: {error.strerror}.") from error
     return Theme(settings.title, tuple(overrides.items()))

@@ -139,3 +139,17 @@ def test_graph_that_aborts_tensorflow_still_gets_its_page(tmp_path):
         ["graph-refused"],
         5,
     )
+
+
+@pytest.mark.parametrize(
+    ("module", "function", "code"),
+    [("render.cards", "render_card", "card-failed"), ("draw.drawing", "lay_out", "drawing-failed")],
+)
+def test_card_and_drawing_fail_apart(tmp_path, module, function, code):
+    one_op(input_name="bad").save(tmp_path / "models/bad.tflite")
+    (tmp_path / "models/bad.md").write_text("About it")
+    sabotage = SABOTAGE.format(module=module, function=function, fault="os.abort()").replace(
+        "repr(arguments)", "repr(arguments[0])"
+    )
+    build_beside_a_good_model(tmp_path, code=0, env=with_startup_code(tmp_path / "startup", sabotage))
+    assert [finding["code"] for finding in records_of(tmp_path / "site")["bad.tflite"]["findings"]] == [code]

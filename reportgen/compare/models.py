@@ -44,10 +44,6 @@ def compare_models(old: Report | None, new: Report) -> ModelDiff:
     return diff
 
 
-def removed_model(source: str) -> ModelDiff:
-    return ModelDiff(source, source, "removed", [Change("model-removed", True, "The model was removed.")])
-
-
 def _digests(report: Report) -> list[str | None]:
     return [tensor.weights.digest for graph in report.graphs for tensor in graph.tensors if tensor.weights]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reportgen.record import Omission
+from reportgen.record import Change, ModelDiff, Omission
 
 
 class StoredRecord(NamedTuple):
@@ -49,9 +49,14 @@ class Pairing:
         ]
         return records, sorted(self._vacated), self._old.lone_file, self._lone, bool(self._only)
 
-    def removed(self, partners: Collection[str | None], unreadable: Collection[str]) -> list[str]:
+    def removed(self, partners: Collection[str | None], unreadable: Collection[str]) -> list[ModelDiff]:
+        """A model that cannot be read now is reported as that, not as gone."""
+        if self._old.lone_file and unreadable:
+            return []
         return [
-            source for source in sorted(self._old.records) if source not in partners and not _within(source, unreadable)
+            ModelDiff(source, source, "removed", [Change("model-removed", True, "The model was removed.")])
+            for source in sorted(self._old.records)
+            if source not in partners and not _within(source, unreadable)
         ]
 
 

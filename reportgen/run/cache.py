@@ -66,8 +66,15 @@ def note_consulted(unit: Unit, folder: Path, paths: Iterable[Path]) -> None:
     unit.consulted = sorted({*unit.consulted, *names})
 
 
+def digest_if_readable(path: Path, folder: Path) -> str | None:
+    try:
+        return digest_files([path]) if inside(folder, path) else None
+    except OSError:
+        return None
+
+
 def seal_of(unit: Unit, key: str, folder: Path) -> str:
-    others = [digest_files([folder / name]) if inside(folder, folder / name) else None for name in unit.consulted]
+    others = [digest_if_readable(folder / name, folder) for name in unit.consulted]
     return fingerprint(key, others, unit.entries, unit.failed, unit.skipped, unit.files, unit.consulted)
 
 

@@ -5,9 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from reportgen.compare.models import removed_model
 from reportgen.compare.releases import Pairing, Release
-from reportgen.compare.stored import load_stored
 from reportgen.discover import Discovery, ModelFile, discover, no_model_found
 from reportgen.errors import ModelError, UsageError
 from reportgen.limits import MIB
@@ -68,6 +66,8 @@ def _queue_release(found: Discovery, path: Path, settings: Settings, pool: Pool)
 
 
 def load_releases(paths: Sequence[Path], settings: Settings, pool: Pool) -> list[Release]:
+    from reportgen.compare.stored import load_stored
+
     releases = []
     for path in paths:
         if stored := load_stored(path):
@@ -98,8 +98,7 @@ def compare_paths(old_path: Path, new_path: Path, settings: Settings, pool: Pool
             Task(call, partial(collect, source), time_limit(settings, len(record.json), True), (0, len(record.json)))
         )
     pool.run()
-    if not (new.failed and old.lone_file):
-        diffs += map(removed_model, pairing.removed({diff.old_source for diff in diffs}, unreadable))
+    diffs += pairing.removed({diff.old_source for diff in diffs}, unreadable)
     # What failed when an old report was built was reported then.
     failed = sorted([*([] if old.is_stored else old.failed), *new.failed], key=lambda failure: failure.source)
     return Diff(

@@ -1,12 +1,14 @@
 """Read and render every model that the site does not already hold, then its index."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 
-from reportgen.compare.models import removed_model
 from reportgen.compare.releases import Pairing
-from reportgen.discover import Discovery, ModelFile, digest_files
+from reportgen.discover import Discovery, ModelFile
 from reportgen.errors import ModelError
 from reportgen.record import SCHEMA_VERSION, Index, Omission
 from reportgen.render.entries import download_link
@@ -15,6 +17,7 @@ from reportgen.run.cache import (
     INDEX_UNIT,
     Cache,
     Unit,
+    digest_if_readable,
     fingerprint,
     manifest,
     note_consulted,
@@ -61,14 +64,20 @@ class SiteBuilder:
         self._cache = Cache(site)
         self._cards = CardFinder()
         self._units: dict[str, Unit] = {}
-        self._shared_key = ""
-        self._warming = False
         self.reused = 0
 
     def build(self, found: Discovery, card_folder: Path | None) -> Index:
         self._progress.start(len(found.files))
-        for file in sorted(found.files, key=lambda file: -file.bytes):
-            self._begin(file)
+        jobs = [_Job(file, self._cards.for_model(file), Unit()) for file in found.files]
+        jobs.sort(key=lambda job: -job.file.bytes)
+        known = [job for job in jobs if job.file.source in self._cache]
+        with ThreadPoolExecutor(self._pool.size) as threads:  # hashing releases the interpreter's lock
+            for job, unit in zip(known, threads.map(self._earlier_result, known), strict=True):
+                if unit:
+                    self._units[job.file.source] = unit
+                    self.reused += len(unit.entries)
+                    self._progress.advance(job.file.source, "unchanged")
+        self._begin([job for job in jobs if job.file.source not in self._units])
         self._pool.run()
         index = self._index(found)
         if self._site and (index.models or index.failed):
@@ -77,54 +86,47 @@ class SiteBuilder:
             )
         return index
 
+    @cached_property
+    def _shared_key(self) -> str:
+        baseline = self._pairing.fingerprint_parts() if self._pairing else None
+        theme = self._theme.title, self._theme.files()
+        return fingerprint(program_fingerprint(), theme, self._settings.download_url, baseline)
+
     def _key(self, card: tasks.CardFile | None, *inputs: object) -> str:
-        if not self._shared_key:
-            baseline = self._pairing.fingerprint_parts() if self._pairing else None
-            self._shared_key = fingerprint(
-                program_fingerprint(), self._theme.title, self._theme.files(), self._settings.download_url, baseline
-            )
-        card_key = card and (digest_files([card.path]), len(card.path.relative_to(card.folder).parts))
+        card_key = card and (digest_if_readable(card.path, card.folder), len(card.path.relative_to(card.folder).parts))
         return fingerprint(self._shared_key, card_key, *inputs)
 
     def _model_key(self, job: _Job) -> str:
         file = job.file
         return self._key(job.card, file.source, file.content, job.sha256, self._settings.for_model(file.location))
 
-    def _begin(self, file: ModelFile) -> None:
-        job = _Job(file, self._cards.for_model(file), Unit())
-        if file.source in self._cache:
-            try:
-                job.sha256 = file.sha256()
-            except OSError:
-                job.sha256 = ""  # the worker will say why
-            if unit := self._cache.reusable(file.source, self._model_key(job), file.folder):
-                self._units[file.source] = unit
-                self.reused += len(unit.entries)
-                self._progress.advance(file.source, "unchanged")
-                return
-        queue_read(self._pool, file, job.sha256 or None, self._settings, partial(self._was_read, job))
-        if self._site and self._pool.size > 1 and not self._warming:
+    def _earlier_result(self, job: _Job) -> Unit | None:
+        try:
+            job.sha256 = job.file.sha256()
+        except OSError:
+            return None  # the worker will say why
+        return self._cache.reusable(job.file.source, self._model_key(job), job.file.folder)
+
+    def _begin(self, jobs: list[_Job]) -> None:
+        for job in jobs:
+            queue_read(self._pool, job.file, job.sha256 or None, self._settings, partial(self._was_read, job))
+        if jobs and self._site and self._pool.size > 1:
             # Right behind the first reading, so that a second worker is ready to render its result.
-            self._warming = True
             warm_up = partial(tasks.warm_up, self._theme)
-            self._pool.submit(Task(warm_up, lambda _: None, self._settings.timeout, (0, file.bytes)))
+            self._pool.submit(Task(warm_up, lambda _: None, self._settings.timeout, (0, jobs[0].file.bytes)))
 
     def _was_read(self, job: _Job, result: tasks.Records) -> None:
         job.sha256, job.pages_left = result.sha256, len(result.records)
         job.unit.failed, job.unit.skipped = result.failed, result.skipped
+        # Unpacking a bundle can fail for want of temporary space.
+        job.reusable = not (result.failed and job.file.content.kind == "bundle")
         note_consulted(job.unit, job.file.folder, result.consulted)
         # A SavedModel is a folder, which no link can download.
-        download = (
-            download_link(self._settings.download_url, job.file.source) if job.file.location == job.file.path else None
-        )
+        base = self._settings.download_url if job.file.location == job.file.path else None
+        download, theme = download_link(base, job.file.source), self._theme if self._site else None
         for record in result.records:
             partner = self._pairing.partner(record.source, record.sha256) if self._pairing else None
-            self._render(
-                job,
-                tasks.PageJob(
-                    record, self._theme if self._site else None, job.card, download, bool(self._pairing), partner
-                ),
-            )
+            self._render(job, tasks.PageJob(record, theme, job.card, download, bool(self._pairing), partner))
         self._finish_if_done(job)
 
     def _render(self, job: _Job, page: tasks.PageJob) -> None:
@@ -137,11 +139,8 @@ class SiteBuilder:
     def _was_rendered(self, job: _Job, page: tasks.PageJob, outcome: tasks.Rendered | ModelError) -> None:
         if isinstance(outcome, ModelError):
             job.reusable = False
-            if page.card or page.draw:
-                # Give up the card before the graph.
-                self._render(
-                    job, replace(page, card=None, card_failed=True) if page.card else replace(page, draw=False)
-                )
+            if lesser := _with_less(page):
+                self._render(job, lesser)
                 return
             job.unit.failed.append(Omission(page.record.source, str(outcome)))
         else:
@@ -164,13 +163,10 @@ class SiteBuilder:
 
     def _index(self, found: Discovery) -> Index:
         units = self._units.values()
-        models = sorted((entry for unit in units for entry in unit.entries), key=lambda entry: entry.source)
-        failed = sorted(
-            (*found.failed, *(item for unit in units for item in unit.failed)), key=lambda item: item.source
-        )
-        skipped = sorted(
-            (*found.skipped, *(item for unit in units for item in unit.skipped)), key=lambda item: item.source
-        )
+        by_source = attrgetter("source")
+        models = sorted((entry for unit in units for entry in unit.entries), key=by_source)
+        failed = sorted(chain(found.failed, *(unit.failed for unit in units)), key=by_source)
+        skipped = sorted(chain(found.skipped, *(unit.skipped for unit in units)), key=by_source)
         partners = {entry.changes.old_source for entry in models if entry.changes}
         removed = self._pairing.removed(partners, {item.source for item in failed}) if self._pairing else []
         return Index(
@@ -179,7 +175,7 @@ class SiteBuilder:
             models=models,
             failed=failed,
             skipped=skipped,
-            removed=list(map(removed_model, removed)),
+            removed=removed,
             files=sorted({name for unit in units for name in unit.files}),
         )
 
@@ -201,3 +197,10 @@ class SiteBuilder:
             unit.seal = seal_of(unit, key, root)
         index.files = sorted({*index.files, *unit.files})
         return site.commit(index.files, manifest(index.files, self._units | {INDEX_UNIT: unit}))
+
+
+def _with_less(page: tasks.PageJob) -> tasks.PageJob | None:
+    """What to try after a failure: no drawing, then no card, then neither."""
+    if page.draw:
+        return replace(page, draw=False)
+    return replace(page, draw=True, card=None, card_failed=True) if page.card else None

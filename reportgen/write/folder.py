@@ -7,6 +7,7 @@ import contextlib
 import hashlib
 import os
 import shutil
+import stat
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
@@ -68,7 +69,7 @@ class SiteFolder:
         self.path = path
         self._work = path / _WORK
         self._staged: dict[str, tuple[Path, str]] = {}
-        self._checked_folders: set[Path] = {path}
+        self._checked_folders: set[str] = set()
         # Three lists, so that a lost manifest or an interrupted build does not turn our files into strangers'.
         self._owned = {
             name for listing in (MANIFEST, INDEX_DATA, f"{_WORK}/{_JOURNAL}") for name in self._listed(listing)
@@ -77,9 +78,8 @@ class SiteFolder:
         self.discard_staged()
 
     def read(self, name: str) -> bytes | None:
-        file = self.path / name
         try:
-            return file.read_bytes() if self._blocker(name) is None and file.is_file() else None
+            return None if self._blocker(name) else (self.path / name).read_bytes()
         except OSError:
             return None
 
@@ -99,23 +99,28 @@ class SiteFolder:
         # Someone else's index.json may list files too.
         return list(filter(is_own_path, files)) if RECORD_SCHEMA in files else []
 
-    def _blocker(self, name: str) -> Path | None:
-        """A link anywhere on the way to this file, or a file where a folder must be."""
-        file = self.path / name
-        if file.parent not in self._checked_folders:
-            for folder in (self.path / part for part in reversed(Path(name).parents[:-1])):
-                if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
-                    return folder
-            self._checked_folders.add(file.parent)
-        return file if file.is_symlink() or file.is_dir() else None
+    def _blocker(self, name: str) -> str | None:
+        """A link or anything else that does not belong on the way to this file. Ours lie at most two folders deep."""
+        folder = name.rpartition("/")[0]
+        if folder not in self._checked_folders:
+            if blocker := self._unless(folder.rpartition("/")[0], stat.S_ISDIR) or self._unless(folder, stat.S_ISDIR):
+                return blocker
+            self._checked_folders.add(folder)
+        return self._unless(name, stat.S_ISREG)
+
+    def _unless(self, name: str, is_right_kind: Callable[[int], bool]) -> str | None:
+        try:
+            return None if not name or is_right_kind(os.lstat(f"{self.path}/{name}").st_mode) else name
+        except OSError:
+            return None
 
     def _check_free(self, name: str, new_digest: str | None) -> None:
         blocker = self._blocker(name)
         if blocker is None and name not in self._owned and (content := self.read(name)) is not None:
             is_marked = name.endswith(".html") and MARK.encode() in content[:1024]
-            blocker = None if is_marked or digest(content) == new_digest else self.path / name
+            blocker = None if is_marked or digest(content) == new_digest else name
         if blocker:
-            raise UsageError(f"{blocker} is in the way, and reportgen did not write it. Move it, or build elsewhere.")
+            raise UsageError(f"{self.path / blocker} is in the way, and reportgen did not write it. Move it away.")
 
     def stage(self, files: Mapping[str, bytes]) -> dict[str, str]:
         """Returns their digests."""

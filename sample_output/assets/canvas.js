@@ -16,12 +16,24 @@
       frame.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
       minimap.addEventListener("pointerdown", (event) => this.jump(event));
       minimap.addEventListener("pointermove", (event) => event.buttons && this.jump(event));
-      new ResizeObserver(() => this.apply()).observe(frame);
+      new ResizeObserver(() => {
+        this.measure();
+        if (this.svg) this.apply();
+        else this.open();
+      }).observe(frame);
     }
 
-    /** Takes over the SVG in the frame, after replacing it if markup is given. */
-    open(markup) {
-      if (markup) this.frame.innerHTML = markup;
+    /** Kept, because asking for the size after a change makes the browser lay the drawing out twice. */
+    measure() {
+      this.frameWidth = this.frame.clientWidth;
+      this.frameHeight = this.frame.clientHeight;
+    }
+
+    /** Takes over the SVG in the frame, after replacing it if markup or an element is given. */
+    open(drawing) {
+      this.measure();
+      if (typeof drawing === "string") this.frame.innerHTML = drawing;
+      else if (drawing) this.frame.replaceChildren(drawing);
       this.svg = this.frame.querySelector("svg");
       if (!this.svg) return;
       this.width = Number(this.svg.getAttribute("width"));
@@ -35,15 +47,15 @@
       if (this.fitScale() >= READABLE_SCALE) return this.fit();
       const starts = this.boxes.filter((box) => box.node.matches(".start"));
       const first = (starts.length ? starts : this.boxes).reduce((a, b) => (b.y < a.y ? b : a));
-      const isNarrow = this.width <= this.frame.clientWidth;
       this.scale = 1;
-      this.x = (isNarrow ? this.width / 2 : first.x + first.width / 2) - this.frame.clientWidth / 2;
+      const spare = this.width - this.frameWidth;
+      this.x = spare < 0 ? spare / 2 : clamp(first.x + (first.width - this.frameWidth) / 2, 0, spare);
       this.y = first.y - 24;
       this.apply();
     }
 
     fitScale() {
-      return Math.min(this.frame.clientWidth / this.width, this.frame.clientHeight / this.height, 1.15);
+      return Math.min(this.frameWidth / this.width, this.frameHeight / this.height, 1.15);
     }
 
     fit() {
@@ -52,8 +64,8 @@
     }
 
     centre(x, y) {
-      this.x = x - this.frame.clientWidth / 2 / this.scale;
-      this.y = y - this.frame.clientHeight / 2 / this.scale;
+      this.x = x - this.frameWidth / 2 / this.scale;
+      this.y = y - this.frameHeight / 2 / this.scale;
       this.apply();
     }
 
@@ -64,7 +76,7 @@
     }
 
     /** Keeps the point at (x, y) of the frame in place. */
-    zoom(factor, x = this.frame.clientWidth / 2, y = this.frame.clientHeight / 2) {
+    zoom(factor, x = this.frameWidth / 2, y = this.frameHeight / 2) {
       const scale = clamp(this.scale * factor, Math.min(this.fitScale(), 0.3), MAX_SCALE);
       this.x += x / this.scale - x / scale;
       this.y += y / this.scale - y / scale;
@@ -73,9 +85,9 @@
     }
 
     apply() {
-      if (!this.svg || !this.frame.clientWidth) return;
-      const width = this.frame.clientWidth / this.scale;
-      const height = this.frame.clientHeight / this.scale;
+      if (!this.svg || !this.frameWidth) return;
+      const width = this.frameWidth / this.scale;
+      const height = this.frameHeight / this.scale;
       // Some of the drawing always stays in view.
       this.x = clamp(this.x, -0.9 * width, this.width - 0.1 * width);
       this.y = clamp(this.y, -0.9 * height, this.height - 0.1 * height);
@@ -92,7 +104,7 @@
       const [sx, sy] = this.minimapScales();
       const left = (this.minimap.width - this.width * sx) / 2;
       const pen = this.minimap.getContext("2d");
-      this.minimap.hidden = this.x <= 0 && this.y <= 0 && this.x + width >= this.width && this.y + height >= this.height;
+      this.minimap.hidden = this.x < 1 && this.y < 1 && this.x + width > this.width - 1 && this.y + height > this.height - 1;
       pen.clearRect(0, 0, this.minimap.width, this.minimap.height);
       pen.fillStyle = "#8791a3";
       for (const box of this.boxes) pen.fillRect(left + box.x * sx, box.y * sy, Math.max(box.width * sx, 1), Math.max(box.height * sy, 0.6));
@@ -149,10 +161,11 @@
       const find = (target) => this.boxes.find(({ node }) => node.dataset.target === target && !node.matches(".stub"));
       const box = (this.selected = targets.map(find).find(Boolean));
       if (!box) return;
+      this.measure();
       box.node.classList.add("selected");
       const number = box.node.dataset.box;
       for (const edge of this.svg.querySelectorAll(`[data-from="${number}"], [data-to="${number}"]`)) edge.classList.add("lit");
-      const [right, bottom] = [this.x + this.frame.clientWidth / this.scale, this.y + this.frame.clientHeight / this.scale];
+      const [right, bottom] = [this.x + this.frameWidth / this.scale, this.y + this.frameHeight / this.scale];
       const isInView = box.x >= this.x && box.y >= this.y && box.x + box.width <= right && box.y + box.height <= bottom;
       if (isInView && this.scale >= 0.5) return;
       this.scale = Math.max(this.scale, 1);

@@ -41,7 +41,7 @@ window.reportgen = (() => {
   /** The value in a data script, by its path in the site. */
   function load(path) {
     if (!loading.has(path)) {
-      const unwrap = (text) => JSON.parse(text.slice(text.indexOf("(") + 1, text.lastIndexOf(")")));
+      const unwrap = (text) => JSON.parse(text.slice(text.indexOf("'") + 1, text.lastIndexOf("'")).replaceAll("\\\\", "\\"));
       loading.set(path, isSingleFile ? embeddedFile(path).text().then(unwrap) : loadScript(path));
     }
     return loading.get(path);
@@ -94,6 +94,11 @@ window.reportgen = (() => {
     }
   }
 
+  const folderOf = (page) => page.slice(0, page.lastIndexOf("/") + 1);
+  // A model's data is parsed in the background while its page is.
+  const modelPage = document.querySelector('meta[name="reportgen-page"]')?.content;
+  if (modelPage && !isSingleFile) load(`${folderOf(modelPage)}data.js`);
+
   return {
     element,
     load,
@@ -103,7 +108,7 @@ window.reportgen = (() => {
     addCopyButtons,
     embeddedFile,
     isSingleFile,
-    receive: (value) => document.currentScript.resolve(value),
-    folderOf: (page) => page.slice(0, page.lastIndexOf("/") + 1),
+    receive: (json) => document.currentScript.resolve(JSON.parse(json)),
+    folderOf,
   };
 })();

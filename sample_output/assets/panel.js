@@ -21,7 +21,7 @@
     }
 
     row(kind, graph, index) {
-      return this.tables[kind].rows[this.graphs[graph].starts[kind] + index];
+      return [index, ...this.tables[kind].rows[this.graphs[graph].starts[kind] + index].map((at) => this.cells[at])];
     }
 
     /** Every row with its address. */
@@ -42,16 +42,14 @@
       return { inputs, outputs, controls, host, view, ...this.descriptions[description] };
     }
 
+    /** A scan takes a millisecond even for 50,000 nodes, which is less than building an index. */
     ends(graph, tensor) {
-      const found = this.graphs[graph];
-      if (!found.ends) {
-        found.ends = Array.from({ length: found.tensorCount }, () => ({ producers: [], consumers: [] }));
-        found.nodes.forEach(([inputs, outputs], node) => {
-          for (const input of new Set(inputs)) found.ends[input]?.consumers.push(node);
-          for (const output of outputs) found.ends[output].producers.push(node);
-        });
-      }
-      return found.ends[tensor];
+      const found = { producers: [], consumers: [] };
+      this.graphs[graph].nodes.forEach((node, index) => {
+        if (node[0].includes(tensor)) found.consumers.push(index);
+        if (node[1].includes(tensor)) found.producers.push(index);
+      });
+      return found;
     }
   }
 

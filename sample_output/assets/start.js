@@ -22,13 +22,9 @@
     reportgen.addCopyButtons(main);
     const frame = main.querySelector(".viewer");
     const viewer = frame && new Viewer(frame, page, loadData);
-    // After the first paint, so that a click on the graph finds the data there.
-    const finish = async () => {
-      if (viewer) viewer.showCrumbs(await loadData());
-      for (const table of Object.values(tables)) if (table.loadRows) await table.complete();
-      main.dataset.ready = "";
-    };
-    requestAnimationFrame(() => setTimeout(finish));
+    (viewer ? loadData().then((model) => viewer.showCrumbs(model)) : Promise.resolve()).then(() => {
+      requestAnimationFrame(() => setTimeout(() => (main.dataset.ready = "")));
+    });
     return { main, tables, viewer };
   }
 

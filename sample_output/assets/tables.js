@@ -2,7 +2,9 @@
 "use strict";
 (() => {
   const { element, save, addCopyButtons } = reportgen;
-  const collator = new Intl.Collator("en", { numeric: true });
+  // Intl takes 20 ms to start, so a page does not touch it while it loads.
+  const naturalOrder = () => new Intl.Collator("en", { numeric: true }).compare;
+  const withCommas = (number) => String(number).replace(/\B(?=(\d{3})+$)/g, ",");
   const FEW_ROWS = 12;
 
   /** A cell is text, a number, null for unknown, or [summary, details]. */
@@ -10,7 +12,7 @@
 
   function cellContent(cell, kind) {
     if (Array.isArray(cell)) return element("details", {}, element("summary", {}, cell[0]), cell[1]);
-    if (typeof cell !== "string") return cell === null ? "unknown" : cell.toLocaleString("en");
+    if (typeof cell !== "string") return cell === null ? "unknown" : withCommas(cell);
     return cell && (kind === "name" || kind === "long") ? element("span", { className: kind }, cell) : cell;
   }
 
@@ -92,7 +94,7 @@
       // Each distinct value is ranked once, since collation is the slow part.
       const keys = this.rows.map(({ cells }) => (Array.isArray(cells[column]) ? cells[column][0] : cells[column]));
       const distinct = [...new Set(keys)].filter((key) => !isBlank(key));
-      distinct.sort(distinct.every((key) => Number.isFinite(Number(key))) ? (a, b) => a - b : collator.compare);
+      distinct.sort(distinct.every((key) => Number.isFinite(Number(key))) ? (a, b) => a - b : naturalOrder());
       const ranks = new Map(distinct.map((key, rank) => [key, rank * this.order.sign]));
       this.rows.forEach((item, at) => (item.rank = ranks.get(keys[at]) ?? keys.length));
       this.sorted = [...this.rows].sort((a, b) => a.rank - b.rank);
@@ -104,7 +106,8 @@
       const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
       const textOf = (item) => (item.text ??= item.cells.map(cellText).join("\n").toLowerCase());
       this.shown = (this.sorted ?? this.rows).filter((item) => words.every((word) => textOf(item).includes(word)));
-      if (this.grouping?.checked) this.shown.sort((a, b) => collator.compare(a.group, b.group));
+      const compare = this.grouping?.checked && naturalOrder();
+      if (compare) this.shown.sort((a, b) => compare(a.group, b.group));
       this.table.classList.toggle("grouped", Boolean(this.grouping?.checked));
       this.start = 0;
       this.draw();
@@ -132,12 +135,14 @@
         if (!this.grouping?.checked || item.group === visible[at - 1]?.group) return row;
         return [element("tr", { className: "group" }, element("td", { colSpan: this.headings.length }, item.group || "top folder")), row];
       });
-      this.body.replaceChildren(...rows);
+      // Rows that are already in place keep their layout.
+      if (rows.every((row, at) => row === this.body.rows[at])) [...this.body.rows].slice(rows.length).forEach((row) => row.remove());
+      else this.body.replaceChildren(...rows);
       addCopyButtons(this.body);
-      const total = this.shown.length;
+      const total = this.kinds || !this.loadRows ? this.shown.length : Number(this.table.dataset.count);
       const isPaged = total > this.pageSize;
-      const span = `${(start + 1).toLocaleString("en")}–${(start + visible.length).toLocaleString("en")} of `;
-      this.status.textContent = `${isPaged ? span : ""}${total.toLocaleString("en")} ${total === 1 ? "row" : "rows"}`;
+      const span = `${withCommas(start + 1)}–${withCommas(start + visible.length)} of `;
+      this.status.textContent = `${isPaged ? span : ""}${withCommas(total)} ${total === 1 ? "row" : "rows"}`;
       this.back.hidden = this.next.hidden = !isPaged;
       this.back.disabled = start === 0;
       this.next.disabled = start + size >= total;

@@ -13,7 +13,6 @@
       this.frame = root.querySelector(".canvas");
       this.overview = this.frame.querySelector("svg");
       this.canvas = new Canvas(this.frame, root.querySelector(".minimap"), (target) => (target ? this.go(target) : this.close()));
-      this.canvas.open();
       root.addEventListener("click", (event) => this.act(event.target.closest("button")?.dataset.action));
       root.querySelector("select").onchange = (event) => (root.dataset.colour = event.target.value);
       root.addEventListener("keydown", (event) => this.key(event));
@@ -53,10 +52,9 @@
       this.panel.hidden = !isItem;
       if (isItem) this.fillPanel(describe(data, kind, first, index, (address) => this.linkTo(address)));
       if (data.views[view] && view !== this.view) {
-        if (!markup) this.frame.replaceChildren(this.overview);
         this.view = view;
-        this.canvas.open(markup);
-      }
+        this.canvas.open(markup ?? this.overview);
+      } else if (!this.canvas.svg) this.canvas.open();
       this.showCrumbs(data);
       this.canvas.select(...(isItem ? [target, `node-${first}-${place?.host}`] : []));
       return true;

@@ -25,9 +25,7 @@ def finish_head(flow: Flow, head: int, loss: Container[int] = ()) -> int:
         if len(finishing) != 1 or (len(consumers) > 1 and flow.nodes[finishing[0]].op not in ("Softmax", "Squeeze")):
             break
         path += finishing
-    while (
-        loss and len(path) > 1 and flow.nodes[path[-1]].op == "Reshape" and _is_for_the_loss(flow, path[-2], path[-1])
-    ):
+    while loss and len(path) > 1 and _is_for_the_loss(flow, path[-2], path[-1]):
         path.pop()
     return path[-1]
 
@@ -58,4 +56,5 @@ def _finishes(flow: Flow, index: int, path: list[int]) -> bool:
 
 def _is_for_the_loss(flow: Flow, before: int, after: int) -> bool:
     """Losses flatten their arguments, or regroup finished embeddings."""
-    return flow.nodes[before].op == "Mul" or len(flow.shape_of(after) or ()) <= min(len(flow.shape_of(before) or ()), 2)
+    flattens = len(flow.shape_of(after) or ()) <= min(len(flow.shape_of(before) or ()), 2)
+    return flow.nodes[after].op == "Reshape" and (flattens or flow.nodes[before].op == "Mul")

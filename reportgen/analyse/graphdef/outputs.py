@@ -6,7 +6,6 @@ from collections.abc import Container
 from reportgen.analyse.graphdef.flow import SHAPE_OPS, Flow
 from reportgen.analyse.graphdef.heads import COPIES, finish_head
 from reportgen.analyse.graphdef.losses import Loss
-from reportgen.model import is_open
 from reportgen.ops import family
 from reportgen.topology import reach
 
@@ -14,7 +13,7 @@ Choice = dict[int, str]
 """Tensors, best first, each with its reason."""
 
 # Left over by loops, conditionals and graph rewrites.
-_LOOSE_ENDS = re.compile(r"(Ref)?(Exit|Merge)|QuantizeV2|TensorArray\w+|CheckNumerics")
+_LOOSE_ENDS = re.compile(r"(Ref)?Exit|QuantizeV2|TensorArray\w+|CheckNumerics")
 
 
 def choose_outputs(flow: Flow, loss: Loss, frozen: bool) -> tuple[Choice, Choice]:
@@ -124,14 +123,14 @@ def _spare_towers(flow: Flow, results: list[int], loss: Loss) -> list[int]:
         )
         towers.setdefault(first, []).append(result)
 
-    def usability(results: list[int]) -> tuple[bool, bool, int]:
+    def usability(results: list[int]) -> tuple[bool, bool, bool, int]:
         sources = flow.upstream(results) & flow.sources
+        shapes = [flow.shape_of(index) for index in sources]
         return (
             any(flow.nodes[index].op.startswith("Placeholder") and flow.shape_of(index) != [] for index in sources),
             not any(result in loss.feeding for result in results),
-            -sum(
-                (flow.shape_of(index) or [None] * 9).count(None) for index in sources if is_open(flow.shape_of(index))
-            ),
+            None not in shapes,
+            -sum(shape.count(None) for shape in shapes if shape),
         )
 
     spare, taken_layers, taken_weights = [], set[int](), set[int]()

@@ -224,9 +224,7 @@ class ShapeSearch:
         self._dimensions[axis] = Dimension(size, size, set_by=node)
 
     def _fit_flatten(self) -> bool:
-        flatten = find_flatten(
-            self._trials, self._tensor, lambda outputs: self._trials.shapes(*self._feeds({}), outputs)
-        )
+        flatten = find_flatten(self._trials, self._tensor, partial(self._trials.shapes, *self._feeds({})))
         if flatten is None:
             return False
         axes = self._open_axes()
