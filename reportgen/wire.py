@@ -6,20 +6,29 @@ _VARINT, _LENGTH_DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
-def fields(message: bytes, number: int) -> Iterator[bytes]:
-    """Each string or message under this field number, up to the first byte that is no protobuf."""
+def _values(message: bytes, number: int) -> Iterator[bytes | int]:
+    """Up to the first byte that is no protobuf."""
     position = 0
     while position < len(message):
         tag, position = _varint(message, position)
-        if tag & 7 == _LENGTH_DELIMITED:
-            length, position = _varint(message, position)
+        if tag and tag & 7 in (_VARINT, _LENGTH_DELIMITED):
+            value, position = _varint(message, position)
+            length = value if tag & 7 == _LENGTH_DELIMITED else 0
             if tag >> 3 == number:
-                yield message[position : position + length]
+                yield message[position : position + length] if tag & 7 == _LENGTH_DELIMITED else value
             position += length
-        elif tag & 7 == _VARINT and tag:
-            _, position = _varint(message, position)
         else:
             position += _FIXED_SIZES.get(tag & 7, len(message))
+
+
+def fields(message: bytes, number: int) -> Iterator[bytes]:
+    """Each string or message under this field number."""
+    return (value for value in _values(message, number) if isinstance(value, bytes))
+
+
+def integer(message: bytes, number: int) -> int | None:
+    value = next((value for value in _values(message, number) if isinstance(value, int)), None)
+    return None if value is None else (value + (1 << 63)) % (1 << 64) - (1 << 63)
 
 
 def first(message: bytes, number: int) -> bytes:

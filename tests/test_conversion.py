@@ -95,9 +95,11 @@ def test_text_graph_saved_on_windows_converts(tmp_path, encoding):
 
 def test_select_op_is_named(tmp_path):
     with graphs.new_graph() as graph:
-        tf.math.erf(graphs.dense(v1.placeholder(tf.float32, [1, 4], "x"), "fc", 4, 2))
+        tf.math.cumprod(graphs.dense(v1.placeholder(tf.float32, [1, 4], "x"), "fc", 4, 2), 1, reverse=True)
     report = check_conversion(graphs.save(graph, tmp_path / "net.pb"))
-    assert report.conversion.obstacles[0].ops == ["Erf"]
+    assert report.conversion.obstacles[0].ops == ["Cumprod"]
+    flex = read_model(tmp_path / "net.tflite").graphs[0].nodes[-1]
+    assert (flex.op, flex.options) == ("FlexCumprod", {"exclusive": False, "reverse": True})
     assert "SELECT_TF_OPS" in report.conversion.command
 
 

@@ -79,14 +79,17 @@ def test_rebuild_equals_a_clean_build(models, site, change):
 
 
 def test_changed_setting_or_program_rebuilds(models, site, tmp_path):
-    run("build", models, "-o", site)
-    assert "unchanged" not in run("build", models, "-o", site, "--title", "Other").stdout
     for source, target in (("reportgen", "reportgen"), ("templates", "reportgen/templates")):
         shutil.copytree(PROJECT / source, tmp_path / "program" / target)
-    assert "3 unchanged" in run("build", models, "-o", site, "--title", "Other", cwd=tmp_path / "program").stdout
-    with (tmp_path / "program/reportgen/ops.py").open("a") as file:
-        file.write("# changed\n")
-    assert "unchanged" not in run("build", models, "-o", site, "--title", "Other", cwd=tmp_path / "program").stdout
+
+    def reuses(title):
+        return "unchanged" in run("build", models, "-o", site, "--title", title, cwd=tmp_path / "program").stdout
+
+    assert [reuses(title) for title in ("One", "One", "Other")] == [False, True, False]
+    for name in ("ops.py", "templates/macros.html"):
+        with (tmp_path / "program/reportgen" / name).open("a") as file:
+            file.write("\n")
+        assert not reuses("Other")
 
 
 def test_unchanged_rebuild_imports_nothing_heavy_and_writes_nothing(site, tmp_path):
@@ -175,7 +178,9 @@ def test_interruption_leaves_no_worker_and_the_old_site(models, site, stop):
     before = contents(site)
     for number in range(300):
         one_op().save(models / f"many/{number}.tflite")
-    process = subprocess.Popen(command("build", models, "-o", site), stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        command("build", models, "-o", site), stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+    )
     while "many/" not in process.stderr.readline():
         pass
     workers = psutil.Process(process.pid).children()
@@ -192,6 +197,11 @@ def test_interruption_leaves_no_worker_and_the_old_site(models, site, stop):
     shutil.rmtree(models / "many")
     build(models, site)
     assert contents(site) == before
+
+
+def heed_ctrl_c():
+    """A shell's background jobs start with it ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def is_running(process):

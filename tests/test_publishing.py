@@ -29,6 +29,7 @@ print("<b>")
 
 ![plot](img/my%20plot.PNG) ![secret](../secret.png) ![linked](link.png) ![badge](https://example.com/b.png) ![drawing](d.svg)
 <img src="{secret}"> <script>alert(1)</script> <a href="javascript:alert(1)" onclick="alert(1)">click</a> [docs](docs.md)
+<a title="</noscript><img src=x onerror=alert(1)>">title</a>
 <iframe src="https://example.com"></iframe> <style>p {{ background: url(https://example.com) }}</style> [home](https://example.com)
 """
 

@@ -50,16 +50,17 @@ def render_card(path: Path, folder: Path, root: str) -> Card:
         extensions=["tables", "fenced_code", "sane_lists"],
         extension_configs={"tables": {"use_align_attribute": True}},
     )
-    clean = nh3.clean(converted, tags=nh3.ALLOWED_TAGS - _PAGE_LANDMARKS, attribute_filter=_drop_local_links)
+    clean = nh3.clean(converted, tags=nh3.ALLOWED_TAGS - _PAGE_LANDMARKS, attribute_filter=_checked_attribute)
     clean = _IMAGE.sub(lambda match: _image(dict(_ATTRIBUTE.findall(match[1])), path.parent, folder, root, card), clean)
     # The page has its own title and section headings.
     card.html = Markup(re.sub(r"<(/?)h([1-6])\b", lambda match: f"<{match[1]}h{min(int(match[2]) + 2, 6)}", clean))
     return card
 
 
-def _drop_local_links(tag: str, name: str, value: str) -> str | None:
-    """They would lead to files that are not in the site."""
-    return None if name == "href" and not value.lower().startswith(_REMOTE) else value
+def _checked_attribute(tag: str, name: str, value: str) -> str | None:
+    """A local link would lead nowhere. Markup in a value could end the element that holds a page in a single file."""
+    is_local_link = name == "href" and not value.lower().startswith(_REMOTE)
+    return None if is_local_link or "<" in value else value
 
 
 def _facts(front_matter: str) -> dict[str, str]:

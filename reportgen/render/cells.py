@@ -18,7 +18,7 @@ def scale_text(quantization: Quantization | None) -> str:
     if len(scale) == 1:
         return float32_text(scale[0])
     if scale:
-        return f"{len(scale):,} on axis {quantization.axis}: {min(scale):.3g} to {max(scale):.3g}"
+        return f"{len(scale):,} scales on axis {quantization.axis}: {min(scale):.3g} to {max(scale):.3g}"
     return "" if quantization.scheme == "range" else quantization.scheme
 
 

@@ -12,7 +12,7 @@ from reportgen.record import Index
 
 MARK = "Written by reportgen"
 """Near the start or the end of each such file, so that a later run can tell it from someone else's."""
-MARKDOWN_MARK = f"<!-- {MARK} -->\n"
+MARKDOWN_MARK = f"\n<!-- {MARK} -->\n"
 _MARKED_WITHIN = 1024
 
 

@@ -40,28 +40,31 @@ def open_site(path: Path, say: Callable[[str], None]) -> Iterator["SiteFolder"]:
     for name in (MANIFEST, _WORK, _LOCK):
         if (path / name).is_symlink():
             raise UsageError(f"{path / name} is a link, and reportgen follows none out of the site. Remove it.")
-    lock = FileLock(path / _LOCK)
-    try:
-        path.mkdir(parents=True, exist_ok=True)
+    with contextlib.ExitStack() as cleanup:
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            say(f"Waiting for another build to finish with {path}.")
-            lock.acquire()
-        site = SiteFolder(path)
-    except OSError as error:
-        raise cannot_write(path, error) from error
-    try:
+            path.mkdir(parents=True, exist_ok=True)
+            if is_new:
+                cleanup.callback(_quietly, path.rmdir)
+            lock = FileLock(path / _LOCK)
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                say(f"Waiting for another build to finish with {path}.")
+                lock.acquire()
+            cleanup.callback(lock.release)
+            # filelock notices a lock file that went away while it waited. On Windows it deletes the file itself.
+            cleanup.callback(_quietly, (path / _LOCK).unlink)
+            site = SiteFolder(path)
+        except OSError as error:
+            raise cannot_write(path, error) from error
+        cleanup.callback(site.discard_staged)
         yield site
-    finally:
-        site.discard_staged()
-        # filelock notices a lock file that went away while it waited. Windows deletes it on release.
-        with contextlib.suppress(OSError):
-            (path / _LOCK).unlink()
-        lock.release()
-        if is_new:
-            with contextlib.suppress(OSError):
-                path.rmdir()
+
+
+def _quietly(remove: Callable[[], None]) -> None:
+    """For a folder that is to go only if it is empty, or a file only if it can."""
+    with contextlib.suppress(OSError):
+        remove()
 
 
 class SiteFolder:
@@ -163,12 +166,10 @@ class SiteFolder:
         for name in stale:
             (self.path / name).unlink(missing_ok=True)
         for emptied in sorted({parent for name in stale for parent in Path(name).parents[:-1]}, reverse=True):
-            with contextlib.suppress(OSError):
-                (self.path / emptied).rmdir()
+            _quietly((self.path / emptied).rmdir)
 
     def discard_staged(self) -> None:
         """A journal stays until a build finishes."""
         for leftover in self._work.glob("*.partial"):
             leftover.unlink()
-        with contextlib.suppress(OSError):
-            self._work.rmdir()
+        _quietly(self._work.rmdir)

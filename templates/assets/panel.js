@@ -77,7 +77,7 @@
       const neighbours = data.ends(graph, tensor)[side];
       const lines = [
         link(`tensor-${graph}-${tensor}`, element("span", { className: "long" }, `${data.isTflite ? `${tensor} ` : ""}${facts.Name ?? ""}`)),
-        facts.Scale && `scale ${brief(facts.Scale)}, zero point ${brief(facts["Zero point"])}`,
+        facts.Scale && `${Array.isArray(facts.Scale) ? "" : "scale "}${brief(facts.Scale)}, zero point ${brief(facts["Zero point"])}`,
         facts.Range && `range ${brief(facts.Range)}`,
         facts.Contents,
         ...neighbours.slice(0, 6).map((node) => [side === "producers" ? "from " : "to ", nodeLink(node)]),

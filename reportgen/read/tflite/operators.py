@@ -6,7 +6,7 @@ from reportgen.errors import damaged
 from reportgen.model import OMITTED, Call, Node, Tensor
 from reportgen.read.extent import Extent
 from reportgen.read.tflite.flat import Table
-from reportgen.read.tflite.options import LARGEST_DECODED, OptionReader, flexbuffer_map, opaque
+from reportgen.read.tflite.options import LARGEST_DECODED, OptionReader, flex_op_attributes, flexbuffer_map, opaque
 from reportgen.read.tflite.roles import ROLES
 from reportgen.read.tflite.schema import OP_NAMES, ModelField, OpcodeField, OperatorField
 from reportgen.read.tflite.tensors import check_indices
@@ -48,7 +48,7 @@ class OperatorReader:
         inputs = check_indices(table.numbers(OperatorField.INPUTS, "i"), len(tensors), owner, OMITTED)
         outputs = check_indices(table.numbers(OperatorField.OUTPUTS, "i"), len(tensors), owner, OMITTED)
         outputs = [output for output in outputs if output != OMITTED]
-        options = self._options.builtin(table) if origin == "builtin" else self._custom_options(table, owner)
+        options = self._options.builtin(table) if origin == "builtin" else self._custom_options(table, origin, owner)
         activation = options.pop("fused_activation_function", "NONE") if origin == "builtin" else "NONE"
         return Node(
             # Operators have no names. People know them by their first output's.
@@ -64,7 +64,7 @@ class OperatorReader:
             origin=origin,
         )
 
-    def _custom_options(self, table: Table, owner: str) -> dict[str, Any]:
+    def _custom_options(self, table: Table, origin: str, owner: str) -> dict[str, Any]:
         start, size = table.span(OperatorField.CUSTOM_OPTIONS)
         if (large_start := table.scalar(OperatorField.LARGE_OFFSET, "Q")) > 1:
             start, size = large_start, table.scalar(OperatorField.LARGE_SIZE, "Q")
@@ -72,7 +72,8 @@ class OperatorReader:
             return {}
         extent = self._extent.part(start, size, f"the options of {owner}")
         self.custom_option_bytes += size
-        decoded = flexbuffer_map(extent.read()) if size <= LARGEST_DECODED else None
+        decode = flex_op_attributes if origin == "flex" else flexbuffer_map
+        decoded = decode(extent.read()) if size <= LARGEST_DECODED else None
         options = {"custom_options": opaque(size)} if decoded is None else decoded
         if decoded is None or "'<" in repr(decoded):
             # What is left out may be a whole precompiled network, and a diff must see that change.

@@ -8,8 +8,10 @@ from typing import Any
 
 from flatbuffers import flexbuffers
 
+from reportgen import wire
 from reportgen.read.tflite.flat import Table
 from reportgen.read.tflite.schema import OperatorField, bindings, dtype_name, enum_names
+from reportgen.text import decode_name
 
 LARGEST_DECODED = 1 << 16
 _LONGEST_LIST = 64
@@ -36,6 +38,7 @@ _ENUMS = {
 }
 _DTYPE_FIELD = re.compile(r"(_dtype|_data_type|out_type|output_type|bias_type)$")
 _FLEXBUFFER_FIELDS = ("composite_attributes", "custom_attributes")
+_NODE_ATTRIBUTE, _ATTRIBUTE_INTEGER, _ATTRIBUTE_BOOLEAN = 5, 3, 5
 _KEYWORD = re.compile(rb"[A-Za-z_][\w.]{0,39}")
 
 
@@ -103,17 +106,33 @@ def flexbuffer_map(raw: bytes) -> dict[str, Any] | None:
     """None where the bytes are something else, such as a raw struct."""
     try:
         root = flexbuffers.GetRoot(raw)
-        return dict(_flex_value(root, iter(range(_MOST_VALUES)))) if root.IsMap else None
+        return dict(_plain_reference(root, iter(range(_MOST_VALUES)))) if root.IsMap else None
     except Exception:  # the decoder checks nothing, so foreign bytes fail in every possible way
         return None
 
 
-def _flex_value(reference: Any, allowance: Iterator[int]) -> Any:
+def flex_op_attributes(raw: bytes) -> dict[str, Any] | None:
+    """The integer and boolean attributes in a Flex op's options, which are its name and a serialized NodeDef."""
+    try:
+        node = bytes(flexbuffers.GetRoot(raw).AsVector[1].AsStringBytes)
+    except Exception:  # as above
+        return None
+    attributes: dict[str, Any] = {}
+    for entry in wire.fields(node, _NODE_ATTRIBUTE):
+        name, value = decode_name(wire.first(entry, 1)), wire.first(entry, 2)
+        if (number := wire.integer(value, _ATTRIBUTE_INTEGER)) is not None:
+            attributes[name] = number
+        elif (flag := wire.integer(value, _ATTRIBUTE_BOOLEAN)) is not None:
+            attributes[name] = bool(flag)
+    return dict(sorted(attributes.items()))
+
+
+def _plain_reference(reference: Any, allowance: Iterator[int]) -> Any:
     next(allowance)  # offsets can form a loop
     if reference.IsMap:
         table = reference.AsMap
         keys, values = table.Keys, table.Values
-        return {keys[index].AsKey: _flex_value(values[index], allowance) for index in range(len(keys))}
+        return {keys[index].AsKey: _plain_reference(values[index], allowance) for index in range(len(keys))}
     if reference.IsString:
         return _keyword(bytes(reference.AsStringBytes))
     if reference.IsBlob:
@@ -123,5 +142,5 @@ def _flex_value(reference: Any, allowance: Iterator[int]) -> Any:
             items = getattr(reference, f"As{kind}")
             if len(items) > 16:
                 return f"<{len(items):,} values>"
-            return [_flex_value(items[index], allowance) for index in range(len(items))]
+            return [_plain_reference(items[index], allowance) for index in range(len(items))]
     return reference.Value
