@@ -86,7 +86,9 @@ def test_options_and_fused_activation(read):
 def test_custom_options_are_decoded_or_opaque(read):
     builder = one_op("Mine")
     builder.graph.operators[0].customOptions = list(flexbuffers.Dumps({"k": 3, "mode": "fast", "path": "/home/me/x"}))
-    assert read(builder).graphs[0].nodes[0].options == {"k": 3, "mode": "fast", "path": "<10 opaque bytes>"}
+    decoded = read(builder).graphs[0].nodes[0].options
+    assert decoded.pop("digest")
+    assert decoded == {"k": 3, "mode": "fast", "path": "<10 opaque bytes>"}
     builder.graph.operators[0].customOptions = [255] * 12
     assert read(builder).graphs[0].nodes[0].options["custom_options"] == "<12 opaque bytes>"
 
