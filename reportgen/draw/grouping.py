@@ -8,6 +8,8 @@ from reportgen.topology import Wiring
 
 WHOLE_GRAPH_NODES = 800
 """Up to this many, a network is drawn flat."""
+WHOLE_NAMED_GRAPH_NODES = 400
+"""The same where boxes show names, which make them heavier and give scopes worth folding by."""
 GROUP_NODES = 200
 """Up to this many, an opened group is drawn flat."""
 _OVERVIEW_ITEMS = 60
@@ -31,14 +33,15 @@ class _Scope:
     nodes: list[int]
 
 
-def group_nodes(wiring: Wiring) -> Group:
+def group_nodes(wiring: Wiring, show_names: bool) -> Group:
     parts: dict[str, list[int]] = {"model": []}
     for index in wiring.order:
         if wiring.nodes[index].folded_into is None:
             parts.setdefault(wiring.nodes[index].part, []).append(index)
     grouper = _Grouper(wiring)
     model = parts.pop("model")
-    members: list[int | Group] = list(model) if len(model) <= WHOLE_GRAPH_NODES else grouper.members(model, ())
+    is_flat = len(model) <= (WHOLE_NAMED_GRAPH_NODES if show_names else WHOLE_GRAPH_NODES)
+    members: list[int | Group] = list(model) if is_flat else grouper.members(model, ())
     for part, nodes in sorted(parts.items()):
         members.append(
             Group("unused by the outputs" if part == "other" else part, nodes, grouper.members(nodes, ()), True)

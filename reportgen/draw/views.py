@@ -68,7 +68,7 @@ def graph_views(
     """The overview comes first."""
     wiring = Wiring(graph)
     maker = BoxMaker(wiring, graph_index, show_names, changes)
-    root = group_nodes(wiring)
+    root = group_nodes(wiring, show_names)
     pending = [(View(first_number, graph_index, root.title, None), root)]
     for view, group in pending:
         box_of: dict[int, int] = {}

@@ -44,6 +44,7 @@
         return { node, x, y, width: Number(body.getAttribute("width")), height: Number(body.getAttribute("height")) };
       });
       this.selected = null;
+      this.frame.classList.add("placed");
       if (this.fitScale() >= READABLE_SCALE) return this.fit();
       const starts = this.boxes.filter((box) => box.node.matches(".start"));
       const first = (starts.length ? starts : this.boxes).reduce((a, b) => (b.y < a.y ? b : a));
