@@ -58,3 +58,10 @@ def test_any_names_give_bounded_views(scopes, count):
     views = graph_views(Graph("main", nodes, tensors, [], []), 0, 0, False, {})
     assert sorted(node for view in views for node in view.nodes) == list(range(count))
     assert all(len(view.nodes) <= GROUP_NODES for view in views)
+
+
+def test_inputs_stay_outside_the_groups():
+    tensors = [Tensor("t", index, "float32", [], 4, None, "intermediate") for index in range(500)]
+    nodes = [Node(f"net/op{at}", "Relu" if at else "Placeholder", [at - 1] if at else [], [at]) for at in range(500)]
+    overview = graph_views(Graph("main", nodes, tensors, [0], [499]), 0, 0, True, {})[0]
+    assert (overview.nodes, overview.boxes[0].is_start) == ([0], True)

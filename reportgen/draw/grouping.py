@@ -41,7 +41,11 @@ def group_nodes(wiring: Wiring, show_names: bool) -> Group:
     grouper = _Grouper(wiring)
     model = parts.pop("model")
     is_flat = len(model) <= (WHOLE_NAMED_GRAPH_NODES if show_names else WHOLE_GRAPH_NODES)
-    members: list[int | Group] = list(model) if is_flat else grouper.members(model, ())
+    # The inputs stay in sight, however much else is folded.
+    fed = set(wiring.producers_of(wiring.graph.inputs[:_OVERVIEW_ITEMS]))
+    rest = [index for index in model if index not in fed]
+    members: list[int | Group] = [index for index in model if index in fed]
+    members += rest if is_flat else grouper.members(rest, ())
     for part, nodes in sorted(parts.items()):
         members.append(
             Group("unused by the outputs" if part == "other" else part, nodes, grouper.members(nodes, ()), True)
