@@ -23,6 +23,8 @@ class Reading:
 
 
 def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, infer_shapes: bool = True) -> Reading:
+    if file.needs_tensorflow:
+        _require_tensorflow(file)
     reading = Reading()
     try:
         reading.sha256 = sha256 or file.sha256()
@@ -41,6 +43,17 @@ def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, infer_
     if not reading.reports and not reading.failed:
         reading.skipped.append(Omission(file.source, "A zip archive with no TFLite model in it."))
     return reading
+
+
+def _require_tensorflow(file: ModelFile) -> None:
+    """Raised rather than listed with the file's own faults, so that it is not cached."""
+    try:
+        import reportgen.read.graphdef.runtime  # noqa: F401
+    except Exception as error:  # a broken install fails in any way
+        raise ModelError(
+            f"{file.source} needs TensorFlow, which fails to import with {type(error).__name__}. "
+            "Run 'python -c \"import tensorflow\"' to see why."
+        ) from error
 
 
 def _models(file: ModelFile, sha256: str, infer_shapes: bool) -> Iterator[tuple[Origin, Callable[[], Model]]]:
