@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reportgen.core.record import Diff, Report
 from reportgen.errors import UsageError
 from reportgen.locate import locate_model
-from reportgen.record import Diff, Report
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:

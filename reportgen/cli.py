@@ -100,7 +100,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     options = make_parser().parse_args(arguments)
     from reportgen import commands
-    from reportgen.text import printable
+    from reportgen.core.text import printable
 
     try:
         code: int = getattr(commands, options.command)(options)

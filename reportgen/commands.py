@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from reportgen.core.text import plural, printable
 from reportgen.discover import discover
 from reportgen.errors import ModelError, UsageError
 from reportgen.locate import locate_model
 from reportgen.run import tasks
 from reportgen.run.pool import Pool
 from reportgen.settings import Settings, load_settings
-from reportgen.text import plural, printable
 from reportgen.write.attachments import MARKDOWN_MARK, check_replaceable, replacing
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reportgen import limits
+from reportgen.core.record import Omission
+from reportgen.core.text import path_text
 from reportgen.errors import ModelError, UsageError
-from reportgen.record import Omission
 from reportgen.settings import Settings
 from reportgen.sniff import EXTENSIONS, Content, NotAModel, sniff
-from reportgen.text import path_text
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 

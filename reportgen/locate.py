@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from reportgen.core.record import Omission
 from reportgen.discover import ModelFile, discover
 from reportgen.errors import ModelError, UsageError, nearest
-from reportgen.record import Omission
 from reportgen.settings import Settings
 
 Found = TypeVar("Found")

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from reportgen.core.text import decode_document
 from reportgen.errors import UsageError, nearest
-from reportgen.text import decode_document
 
 DEFAULT_FILE = Path("reportgen.toml")
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from reportgen import wire
+from reportgen.core import wire
+from reportgen.core.text import decode_document, document_encoding
 from reportgen.errors import ModelError
-from reportgen.text import decode_document, document_encoding
 
 Kind = Literal["tflite", "bundle", "graphdef", "metagraph", "saved_model"]
 

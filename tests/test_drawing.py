@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen import read_model
+from reportgen.core.model import Graph, Node, Tensor
 from reportgen.draw.grouping import GROUP_NODES
 from reportgen.draw.views import graph_views
-from reportgen.model import Graph, Node, Tensor
 from tests.builders import graphs
 from tests.builders.tflite import convolutions, transformer
 from tests.support import FROZEN

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen import ModelError, UsageError, read_model, read_models
-from reportgen.read.weights import summarize
-from reportgen.text import float32_text
+from reportgen.core.text import float32_text
+from reportgen.core.weights import summarize
 from tests.builders.tflite import Builder, convolutions, fill, one_op, options, with_outside_weights
 from tests.support import CORPUS, FLOAT, INT8, SAMPLES, codes, corpus_files, needs_corpus
 

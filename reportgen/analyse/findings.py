@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from reportgen.model import Finding, Model, Tensor
-from reportgen.text import some_of
+from reportgen.core.model import Finding, Model, Tensor
+from reportgen.core.text import some_of
 
 
 def label(tensor: Tensor) -> str:

@@ -1,8 +1,8 @@
 """Find the nodes that only prepare weights, and the node that each serves."""
 
-from reportgen.model import OMITTED, SMALL_ELEMENTS, Model, Node, Tensor, elements
-from reportgen.ops import SETTING_ROLES, family
-from reportgen.topology import Wiring
+from reportgen.core.model import OMITTED, SMALL_ELEMENTS, Model, Node, Tensor, elements
+from reportgen.core.ops import SETTING_ROLES, family
+from reportgen.core.topology import Wiring
 
 
 def fold_constants(wiring: Wiring) -> None:

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 
-from reportgen.model import OMITTED, Node, Shape, Tensor, elements
-from reportgen.ops import family
+from reportgen.core.model import OMITTED, Node, Shape, Tensor, elements
+from reportgen.core.ops import family
 
 
 class _Unknown(Exception):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from reportgen.model import OMITTED, Node, Tensor, elements, is_float
-from reportgen.ops import SETTING_ROLES, WEIGHT_ROLES
-from reportgen.topology import Wiring
+from reportgen.core.model import OMITTED, Node, Tensor, elements, is_float
+from reportgen.core.ops import SETTING_ROLES, WEIGHT_ROLES
+from reportgen.core.topology import Wiring
 
 _NOT_LEARNED = SETTING_ROLES | {"state", "anchors"}
 

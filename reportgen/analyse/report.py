@@ -7,10 +7,10 @@ from reportgen.analyse.cost import measure_cost
 from reportgen.analyse.findings import check_weights
 from reportgen.analyse.folding import fold_constants, publish_settings
 from reportgen.analyse.verdict import judge_quantization
-from reportgen.model import Model
-from reportgen.record import SCHEMA_VERSION, Port, Report
+from reportgen.core.model import Model
+from reportgen.core.record import SCHEMA_VERSION, Port, Report
+from reportgen.core.topology import Wiring, call_order, callees, reach
 from reportgen.settings import ModelSettings
-from reportgen.topology import Wiring, call_order, callees, reach
 
 _SEVERITY_ORDER = ("error", "warning", "info")
 

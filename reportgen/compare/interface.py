@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.analyse.ports import make_ports
-from reportgen.record import Change, Port, Report
-from reportgen.text import shape_text, shorten, some_of, value_text, version_key
+from reportgen.core.ports import make_ports
+from reportgen.core.record import Change, Port, Report
+from reportgen.core.text import shape_text, shorten, some_of, value_text, version_key
 
 
 def breaking_changes(old: Report, new: Report) -> Iterator[Change]:

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from reportgen.model import OMITTED, Graph, Node, Tensor
-from reportgen.record import LayerChange
-from reportgen.text import compact_shape, value_text
-from reportgen.topology import Wiring, postorder, reach
+from reportgen.core.model import OMITTED, Graph, Node, Tensor
+from reportgen.core.record import LayerChange
+from reportgen.core.text import compact_shape, value_text
+from reportgen.core.topology import Wiring, postorder, reach
 
 # SequenceMatcher is quadratic at best, so long runs are matched a window at a time.
 _WINDOW = 400

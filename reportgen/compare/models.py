@@ -2,8 +2,8 @@
 
 from reportgen.compare.interface import breaking_changes
 from reportgen.compare.layers import compare_layers
-from reportgen.record import Change, Figure, ModelDiff, Report
-from reportgen.text import plural
+from reportgen.core.record import Change, Figure, ModelDiff, Report
+from reportgen.core.text import plural
 
 _VARIABLES = "Variables SHA-256"
 

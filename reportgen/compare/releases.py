@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reportgen.record import Change, ModelDiff, Omission
+from reportgen.core.record import Change, ModelDiff, Omission
 
 
 class StoredRecord(NamedTuple):

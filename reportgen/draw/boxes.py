@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from reportgen.core.model import OMITTED, Tensor, is_float
+from reportgen.core.ops import SETTING_ROLES, family
+from reportgen.core.text import compact_shape, plural, printable, shorten, value_text
+from reportgen.core.topology import Wiring
 from reportgen.draw.grouping import Group
-from reportgen.model import OMITTED, Tensor, is_float
-from reportgen.ops import SETTING_ROLES, family
-from reportgen.text import compact_shape, plural, printable, shorten, value_text
-from reportgen.topology import Wiring
 
 HEADER_HEIGHT = 22
 LINE_HEIGHT = 15

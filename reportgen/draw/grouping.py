@@ -4,7 +4,7 @@ import heapq
 import math
 from dataclasses import dataclass
 
-from reportgen.topology import Wiring
+from reportgen.core.topology import Wiring
 
 WHOLE_GRAPH_NODES = 800
 """Up to this many, a network is drawn flat."""

@@ -4,10 +4,10 @@ import math
 
 from markupsafe import escape
 
+from reportgen.core.text import printable, shorten
 from reportgen.draw.boxes import HEADER_HEIGHT, LINE_HEIGHT, Box
 from reportgen.draw.layout import Layout, Point
 from reportgen.draw.views import Edge, View
-from reportgen.text import printable, shorten
 
 FAMILY_COLOURS = {
     "convolution": "#2f5fb3",

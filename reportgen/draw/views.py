@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from reportgen.core.model import OMITTED, Graph, Tensor
+from reportgen.core.text import compact_shape, plural
+from reportgen.core.topology import Wiring, postorder, reach
 from reportgen.draw.boxes import Box, BoxMaker, stub
 from reportgen.draw.grouping import group_nodes
-from reportgen.model import OMITTED, Graph, Tensor
-from reportgen.text import compact_shape, plural
-from reportgen.topology import Wiring, postorder, reach
 
 _MOST_STUBS = 40
 _MOST_CONTROL_EDGES = 60

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.core.text import plural, shape_text
 from reportgen.probe.expose import expose_tensors
 from reportgen.probe.values import Probe, Statistics, probe_model
 from reportgen.render.terminal import columns
-from reportgen.text import plural, shape_text
 from reportgen.write.attachments import MARK, check_replaceable, replacing
 
 _MOST_SATURATED = 10

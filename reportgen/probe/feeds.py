@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from reportgen.core.model import Tensor
+from reportgen.core.text import shape_text
 from reportgen.errors import UsageError
-from reportgen.model import Tensor
 from reportgen.probe.subject import Subject
-from reportgen.text import shape_text
 
 Inputs = str | os.PathLike[str] | Mapping[str, ArrayLike]
 

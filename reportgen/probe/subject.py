@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from reportgen.core.extent import Extent, whole_file
+from reportgen.core.model import Graph, Model, Signature
+from reportgen.core.text import some_of
 from reportgen.errors import ModelError, UsageError, nearest
 from reportgen.locate import locate_model
-from reportgen.model import Graph, Model, Signature
 from reportgen.read.bundle import members
-from reportgen.read.extent import Extent, whole_file
 from reportgen.read.tflite.reader import read_tflite
-from reportgen.text import some_of
 
 
 @dataclass(frozen=True)

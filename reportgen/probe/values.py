@@ -10,11 +10,11 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from numpy.typing import NDArray
 
+from reportgen.core.model import Tensor
+from reportgen.core.topology import Wiring
 from reportgen.errors import ModelError, UsageError
-from reportgen.model import Tensor
 from reportgen.probe.feeds import Inputs, make_feeds
 from reportgen.probe.subject import Subject, open_subject
-from reportgen.topology import Wiring
 
 SATURATED_SHARE = 0.05
 _WITHOUT_VALUES = ("resource", "variant", "int2", "int4", "uint4")

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 from reportgen import limits
 from reportgen.archives import ZIP_ERRORS, check_unpacked_size
+from reportgen.core.extent import Extent, whole_file
 from reportgen.errors import ModelError, damaged
-from reportgen.read.extent import Extent, whole_file
 from reportgen.sniff import is_tflite, is_zip
 
 _LOCAL_HEADER = struct.Struct("<26xHH")

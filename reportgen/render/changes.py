@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from reportgen.record import Figure, LayerChange, ModelDiff
-from reportgen.text import count_text
+from reportgen.core.record import Figure, LayerChange, ModelDiff
+from reportgen.core.text import count_text
 
 
 @dataclass(frozen=True)

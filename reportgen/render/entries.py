@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from reportgen.addresses import INDEX_PAGE, RECORD_FILE, model_folder
-from reportgen.record import Entry, Report
+from reportgen.core.record import Entry, Report
 from reportgen.render.cells import summarize_port
 
 

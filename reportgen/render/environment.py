@@ -10,7 +10,8 @@ from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateSyntaxErro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 
-from reportgen import __version__, text
+from reportgen import __version__
+from reportgen.core import text
 from reportgen.errors import UsageError
 from reportgen.render import cells, changes
 from reportgen.theme import Theme, default_files

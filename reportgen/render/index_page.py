@@ -4,13 +4,13 @@ import msgspec
 from markupsafe import Markup, escape
 
 from reportgen.addresses import INDEX_DATA, INDEX_PAGE, INDEX_SCHEMA, NO_JEKYLL, RECORD_SCHEMA
-from reportgen.record import Entry, Index, Report
+from reportgen.core.record import Entry, Index, Report
+from reportgen.core.serial import to_json
+from reportgen.core.text import printable
 from reportgen.render import charts
 from reportgen.render.cards import Card
 from reportgen.render.environment import render
 from reportgen.render.viewer_data import data_script
-from reportgen.serial import to_json
-from reportgen.text import printable
 from reportgen.theme import Theme
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
-from reportgen.record import Diff, Entry, Index, ModelDiff, Omission
+from reportgen.core.record import Diff, Entry, Index, ModelDiff, Omission
+from reportgen.core.text import count_text, plural, printable, rounded_count, shape_text, shorten, size_text, some_of
 from reportgen.render import changes
 from reportgen.render.cells import FORMAT_NAMES
-from reportgen.text import count_text, plural, printable, rounded_count, shape_text, shorten, size_text, some_of
 
 RELEASE_TEXT_LIMIT = 125_000
 """GitHub's, in characters."""

@@ -7,17 +7,17 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from reportgen.addresses import INDEX_PAGE, RECORD_FILE, model_folder
+from reportgen.core.ops import family
+from reportgen.core.record import Report
+from reportgen.core.serial import to_json
+from reportgen.core.text import printable
 from reportgen.draw.drawing import Drawing
 from reportgen.draw.svg import FAMILY_COLOURS
-from reportgen.ops import family
-from reportgen.record import Report
 from reportgen.render import charts
 from reportgen.render.cards import Card
 from reportgen.render.environment import render
 from reportgen.render.tables import node_table, tensor_table
 from reportgen.render.viewer_data import viewer_files
-from reportgen.serial import to_json
-from reportgen.text import printable
 from reportgen.theme import Theme
 
 _TOP_LAYERS = 10

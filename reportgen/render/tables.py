@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from markupsafe import Markup, escape
 
-from reportgen.model import OMITTED, Graph, Node, Quantization, Tensor
-from reportgen.record import Report
+from reportgen.core.model import OMITTED, Graph, Node, Quantization, Tensor
+from reportgen.core.record import Report
+from reportgen.core.text import printable, shape_text, some_of, value_text
 from reportgen.render import cells
-from reportgen.text import printable, shape_text, some_of, value_text
 
 Cell = str | int | None | tuple[str, str]
 """Text, a number, unknown, or a summary with its details."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.record import Diff, ModelDiff, Port, Report
+from reportgen.core.record import Diff, ModelDiff, Port, Report
+from reportgen.core.text import count_text, plural, printable, shape_text, size_text, some_of, value_text
 from reportgen.render import cells, changes
-from reportgen.text import count_text, plural, printable, shape_text, size_text, some_of, value_text
 
 _WIDEST_PADDED = 48
 _MOST_GROUPS = 25

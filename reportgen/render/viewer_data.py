@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from reportgen.core.record import Report
+from reportgen.core.serial import to_json
+from reportgen.core.text import printable
 from reportgen.draw.drawing import Drawing
-from reportgen.record import Report
 from reportgen.render.cells import option_pairs
 from reportgen.render.tables import Cell, Table
-from reportgen.serial import to_json
-from reportgen.text import printable
 
 _VIEW_FILE_BYTES = 60_000
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.compare.releases import Pairing
+from reportgen.core.record import Index
+from reportgen.core.text import size_text
 from reportgen.discover import Discovery, discover, no_model_found
 from reportgen.errors import UsageError, nearest
-from reportgen.record import Index
 from reportgen.run.pool import Pool
 from reportgen.run.progress import Progress
 from reportgen.run.releases import load_releases, lone_file
 from reportgen.run.site import SiteBuilder
 from reportgen.settings import Settings
-from reportgen.text import size_text
 from reportgen.theme import load_theme
 from reportgen.write import attachments
 from reportgen.write.folder import open_site

@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
+from reportgen.core.record import Entry, Omission
+from reportgen.core.serial import to_json
 from reportgen.discover import digest_files, inside
-from reportgen.record import Entry, Omission
-from reportgen.serial import to_json
 from reportgen.write.folder import MANIFEST, SiteFolder
 
 _LIBRARIES = (

@@ -4,7 +4,7 @@ import shutil
 import sys
 from typing import Any
 
-from reportgen.text import printable
+from reportgen.core.text import printable
 
 
 class Progress:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from reportgen.analyse.report import Origin, analyse
+from reportgen.core.extent import whole_file
+from reportgen.core.model import Model
+from reportgen.core.record import Omission, Report
 from reportgen.discover import ModelFile
 from reportgen.errors import ModelError
-from reportgen.model import Model
-from reportgen.read.extent import whole_file
-from reportgen.record import Omission, Report
 from reportgen.settings import ModelSettings
 
 

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from reportgen.compare.releases import Pairing, Release
+from reportgen.core.record import SCHEMA_VERSION, Diff, ModelDiff, Omission
 from reportgen.discover import Discovery, ModelFile, discover, no_model_found
 from reportgen.errors import ModelError, UsageError
 from reportgen.limits import MIB
-from reportgen.record import SCHEMA_VERSION, Diff, ModelDiff, Omission
 from reportgen.run import tasks
 from reportgen.run.pool import Pool, Task
 from reportgen.settings import Settings

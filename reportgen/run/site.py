@@ -8,9 +8,9 @@ from operator import attrgetter
 from pathlib import Path
 
 from reportgen.compare.releases import Pairing
+from reportgen.core.record import SCHEMA_VERSION, Index, Omission
 from reportgen.discover import Discovery, ModelFile
 from reportgen.errors import ModelError
-from reportgen.record import SCHEMA_VERSION, Index, Omission
 from reportgen.render.entries import download_link
 from reportgen.run import tasks
 from reportgen.run.cache import (

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from reportgen.compare.releases import StoredRecord
+from reportgen.core.model import Finding
+from reportgen.core.record import Diff, Entry, Index, ModelDiff, Omission, Report
+from reportgen.core.serial import read_stored, to_json
+from reportgen.core.text import decode_document
 from reportgen.discover import ModelFile
-from reportgen.model import Finding
-from reportgen.record import Diff, Entry, Index, ModelDiff, Omission, Report
-from reportgen.serial import read_stored, to_json
 from reportgen.settings import ModelSettings
-from reportgen.text import decode_document
 from reportgen.theme import Theme
 
 if TYPE_CHECKING:

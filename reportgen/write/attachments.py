@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from reportgen.core.record import Index
 from reportgen.errors import UsageError
-from reportgen.record import Index
 
 MARK = "Written by reportgen"
 """Near the start or the end of each such file, so that a later run can tell it from someone else's."""

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reportgen.addresses import INDEX_PAGE
+from reportgen.core.record import Index
+from reportgen.core.text import decode_document
 from reportgen.errors import UsageError
-from reportgen.record import Index
-from reportgen.text import decode_document
 from reportgen.write.embedding import embed
 
 # Text is escaped, so only the templates' own tags can match these.

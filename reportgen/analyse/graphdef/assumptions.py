@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from reportgen.analyse.graphdef.flow import Flow
 from reportgen.analyse.graphdef.shapes import ShapeSearch
 from reportgen.analyse.graphdef.trials import Trials
-from reportgen.model import Finding, Shape, Trial, byte_size, is_open
-from reportgen.record import Port
-from reportgen.text import shape_text, some_of
+from reportgen.core.model import Finding, Shape, Trial, byte_size, is_open
+from reportgen.core.record import Port
+from reportgen.core.text import shape_text, some_of
 
 
 def suggest_shapes(

@@ -4,8 +4,8 @@ from collections.abc import Container
 
 from reportgen.analyse.graphdef.flow import Flow
 from reportgen.analyse.graphdef.heads import finish_head
-from reportgen.ops import DETECTION_OP
-from reportgen.record import DetectorCut
+from reportgen.core.ops import DETECTION_OP
+from reportgen.core.record import DetectorCut
 
 _PART_OF_A_LAYER = ("Pad", "PadV2", "SpaceToBatchND", "Transpose")
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from reportgen.analyse.graphdef.flow import ELEMENTWISE, Flow
 from reportgen.analyse.graphdef.trials import Trials
-from reportgen.model import Shape, Trial, elements, is_open
-from reportgen.record import Dimension
-from reportgen.topology import reach
+from reportgen.core.model import Shape, Trial, elements, is_open
+from reportgen.core.record import Dimension
+from reportgen.core.topology import reach
 
 _LARGEST_STRIDE = 256
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Container, Iterable
 from functools import cached_property
 
-from reportgen.model import Model, Shape, is_float
-from reportgen.ops import family
-from reportgen.topology import Wiring, reach
+from reportgen.core.model import Model, Shape, is_float
+from reportgen.core.ops import family
+from reportgen.core.topology import Wiring, reach
 
 SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
 """These read a tensor's shape, not its values."""

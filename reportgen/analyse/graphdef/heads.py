@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from reportgen.analyse.graphdef.flow import Flow
 from reportgen.analyse.graphdef.losses import LOSS_NAME
-from reportgen.ops import family
+from reportgen.core.ops import family
 
 COPIES = frozenset({"Identity", "Squeeze", "Reshape", "Transpose", "ConcatV2", "BiasAdd", "Dequantize"})
 _WITH_WEIGHTS = frozenset({"Add", "AddV2", "Mul", "Sub"})

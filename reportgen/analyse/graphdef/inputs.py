@@ -8,9 +8,9 @@ from typing import Any
 from reportgen.analyse.graphdef.flow import SHAPE_OPS, Flow
 from reportgen.analyse.graphdef.losses import Loss
 from reportgen.analyse.graphdef.outputs import Choice
-from reportgen.model import elements, is_float
-from reportgen.record import Role
-from reportgen.topology import reach
+from reportgen.core.model import elements, is_float
+from reportgen.core.record import Role
+from reportgen.core.topology import reach
 
 _RANDOM = r"(Stateless)?RandomUniform(V2)?"
 _SIZE_OPERANDS = frozenset({"shape", "size", "dims", "input_sizes", "n"})

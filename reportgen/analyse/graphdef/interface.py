@@ -9,13 +9,13 @@ from reportgen.analyse.graphdef.inputs import describe_feed, feed_points, needed
 from reportgen.analyse.graphdef.losses import Loss, find_loss
 from reportgen.analyse.graphdef.machinery import label_parts, plain_machinery
 from reportgen.analyse.graphdef.outputs import Choice, choose_outputs
-from reportgen.analyse.ports import make_ports, refresh
+from reportgen.core.model import Finding, Model, Part, Signature
+from reportgen.core.ports import make_ports, refresh
+from reportgen.core.record import Candidate, GraphInterface, Port
+from reportgen.core.text import plural, some_of
+from reportgen.core.topology import postorder
 from reportgen.errors import ModelError, nearest
-from reportgen.model import Finding, Model, Part, Signature
-from reportgen.record import Candidate, GraphInterface, Port
 from reportgen.settings import ModelSettings
-from reportgen.text import plural, some_of
-from reportgen.topology import postorder
 
 _STATED = "Stated in the settings."
 

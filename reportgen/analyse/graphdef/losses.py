@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.analyse.graphdef.flow import Flow
 from reportgen.analyse.graphdef.machinery import LOSS_OPS
-from reportgen.topology import reach
+from reportgen.core.topology import reach
 
 LOSS_NAME = re.compile(r"loss|xent|entropy|cost", re.IGNORECASE)
 

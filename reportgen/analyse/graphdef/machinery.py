@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from reportgen.analyse.graphdef.flow import Flow
-from reportgen.model import Part
-from reportgen.topology import reach
+from reportgen.core.model import Part
+from reportgen.core.topology import reach
 
 _OPTIMIZER = r"(Resource)?(Sparse)?Apply[A-Z]\w+"
 _GRADIENT = r"BroadcastGradientArgs|(?!Stop|Prevent)\w+Grad(ient)?(V\d)?|\w+BackpropFilter(V2)?"

@@ -5,11 +5,11 @@ from functools import cache
 from importlib import resources
 
 from reportgen.analyse.graphdef.flow import Flow
-from reportgen.analyse.ports import feed_shape
-from reportgen.model import Node, is_open
-from reportgen.record import Obstacle, Port
-from reportgen.text import some_of
-from reportgen.topology import callees, reach
+from reportgen.core.model import Node, is_open
+from reportgen.core.ports import feed_shape
+from reportgen.core.record import Obstacle, Port
+from reportgen.core.text import some_of
+from reportgen.core.topology import callees, reach
 
 _LOOP_OPS = ("Enter", "Exit", "NextIteration", "LoopCond", "RefEnter", "RefExit", "RefNextIteration")
 

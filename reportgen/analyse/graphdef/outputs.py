@@ -6,8 +6,8 @@ from collections.abc import Container
 from reportgen.analyse.graphdef.flow import SHAPE_OPS, Flow
 from reportgen.analyse.graphdef.heads import COPIES, finish_head
 from reportgen.analyse.graphdef.losses import Loss
-from reportgen.ops import family
-from reportgen.topology import reach
+from reportgen.core.ops import family
+from reportgen.core.topology import reach
 
 Choice = dict[int, str]
 """Tensors, best first, each with its reason."""

@@ -5,9 +5,9 @@ from pathlib import PurePath
 
 from reportgen.analyse.graphdef.interface import Answer
 from reportgen.analyse.graphdef.obstacles import find_obstacles, has_quantized_weights
-from reportgen.analyse.ports import feed_shape
-from reportgen.model import DTYPE_BITS, Model, is_open
-from reportgen.record import Conversion, Obstacle, Port
+from reportgen.core.model import DTYPE_BITS, Model, is_open
+from reportgen.core.ports import feed_shape
+from reportgen.core.record import Conversion, Obstacle, Port
 
 _DEQUANTIZE_WEIGHTS = """
 # Dequantize the weights now. Left in the graph, that would take Select TF ops.

@@ -8,11 +8,11 @@ from reportgen.analyse.graphdef.flatten import find_flatten, sizes_that_fit
 from reportgen.analyse.graphdef.flow import ELEMENTWISE
 from reportgen.analyse.graphdef.size_limits import find_limits
 from reportgen.analyse.graphdef.trials import OutOfTrials, Trials
-from reportgen.model import Shape, Trial, is_open
-from reportgen.ops import family
-from reportgen.record import AcceptedShape, Dimension
-from reportgen.text import shape_text
-from reportgen.topology import reach
+from reportgen.core.model import Shape, Trial, is_open
+from reportgen.core.ops import family
+from reportgen.core.record import AcceptedShape, Dimension
+from reportgen.core.text import shape_text
+from reportgen.core.topology import reach
 
 _HIGHEST_RANK = 5
 _IMAGE_SIZES = (224, 256, 300, 299, 320, 160, 128, 96, 64, 32, 28, 416, 512, 640, 1024)

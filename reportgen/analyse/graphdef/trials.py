@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from reportgen.analyse.graphdef.flow import Flow
-from reportgen.model import Shape, ShapeJudge, Trial
-from reportgen.ops import family
+from reportgen.core.model import Shape, ShapeJudge, Trial
+from reportgen.core.ops import family
 
 MOST_TRIALS = 200
 # Nodes times trials. Counting work rather than seconds keeps the result reproducible.

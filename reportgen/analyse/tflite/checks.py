@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from reportgen.analyse.findings import about, label
-from reportgen.model import Finding, Model, Tensor, byte_size
-from reportgen.topology import callees, reach
+from reportgen.core.model import Finding, Model, Tensor, byte_size
+from reportgen.core.topology import callees, reach
 
 
 def check_structure(model: Model) -> Iterator[Finding]:

@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from reportgen.analyse.findings import about
-from reportgen.model import Finding, Model, Node, is_float, is_open
-from reportgen.ops import DETECTION_OP, PRECOMPILED
-from reportgen.record import Deployment, QuantizationSummary, SpecialOp
-from reportgen.text import plural, some_of, version_key
+from reportgen.core.model import Finding, Model, Node, is_float, is_open
+from reportgen.core.ops import DETECTION_OP, PRECOMPILED
+from reportgen.core.record import Deployment, QuantizationSummary, SpecialOp
+from reportgen.core.text import plural, some_of, version_key
 
 _SHIPPED_CUSTOM_OPS = (DETECTION_OP, "AudioSpectrogram", "Mfcc", "NumericVerify")
 

@@ -1,6 +1,6 @@
 """How the LiteRT Interpreter stores each tensor, and whether its value outlives `invoke()`."""
 
-from reportgen.topology import Wiring
+from reportgen.core.topology import Wiring
 
 _UNSIZED = ("string", "resource", "variant")
 

@@ -3,10 +3,10 @@
 import itertools
 from collections import defaultdict
 
-from reportgen.model import OMITTED, Model, is_open
-from reportgen.ops import PRECOMPILED
-from reportgen.record import Memory, NodeAddress, Placement
-from reportgen.text import some_of
+from reportgen.core.model import OMITTED, Model, is_open
+from reportgen.core.ops import PRECOMPILED
+from reportgen.core.record import Memory, NodeAddress, Placement
+from reportgen.core.text import some_of
 
 _ALIGNMENT = 16
 _NEVER_USED = -1

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from reportgen.analyse.findings import about
-from reportgen.model import OMITTED, Finding, Graph, Model, Node, Quantization, Tensor
+from reportgen.core.model import OMITTED, Finding, Graph, Model, Node, Quantization, Tensor
 
 _WEIGHT_AXES = {"CONV_2D": 0, "FULLY_CONNECTED": 0, "DEPTHWISE_CONV_2D": 3}
 _KEEPS_PARAMETERS = frozenset(

@@ -3,9 +3,9 @@
 import re
 
 from reportgen.analyse.tflite.usage import integer_range
-from reportgen.model import elements
-from reportgen.record import Port
-from reportgen.text import float32_text
+from reportgen.core.model import elements
+from reportgen.core.record import Port
+from reportgen.core.text import float32_text
 
 
 def _parameters(port: Port) -> tuple[str, int, int, int] | None:

@@ -1,10 +1,10 @@
 """A TFLite model's inputs and outputs, with what they mean and how to convert their values."""
 
-from reportgen.analyse.ports import make_ports
-from reportgen.model import DTYPE_BITS, Model, Node, PortMetadata, Shape, Tensor, byte_size, is_open
-from reportgen.ops import DETECTION_OP
-from reportgen.record import Formula, Port
-from reportgen.text import float32_text, value_text
+from reportgen.core.model import DTYPE_BITS, Model, Node, PortMetadata, Shape, Tensor, byte_size, is_open
+from reportgen.core.ops import DETECTION_OP
+from reportgen.core.ports import make_ports
+from reportgen.core.record import Formula, Port
+from reportgen.core.text import float32_text, value_text
 
 _DETECTION_OUTPUTS = (
     "Boxes, as ymin, xmin, ymax, xmax from 0 to 1.",

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from reportgen import limits
-from reportgen.model import DTYPE_BITS, SMALL_ELEMENTS, Shape, Weights, elements
-from reportgen.read.extent import CHUNK_BYTES
+from reportgen.core.extent import CHUNK_BYTES
+from reportgen.core.model import DTYPE_BITS, SMALL_ELEMENTS, Shape, Weights, elements
+from reportgen.core.text import shape_text
+from reportgen.core.weights import decode_values, summarize
 from reportgen.read.graphdef.runtime import DataType
-from reportgen.read.weights import decode_values, summarize
-from reportgen.text import shape_text
 
 REFERENCE = 100
 """Added to a type's number for a reference to it."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from reportgen import limits
-from reportgen.model import Call, Graph, Model, Node, Shape, Tensor, TensorKind
+from reportgen.core.model import Call, Graph, Model, Node, Shape, Tensor, TensorKind
 from reportgen.read.graphdef.attributes import dtype_name, read_shape
 from reportgen.read.graphdef.kinds import VARIABLE_OPS, Kinds, NodeKind
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from reportgen.model import Shape
+from reportgen.core.model import Shape
 from reportgen.read.graphdef.attributes import REFERENCE
 from reportgen.read.graphdef.graphs import Body
 from reportgen.read.graphdef.kinds import LAST_PRODUCER_WITHOUT_SCALARS

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from reportgen.model import DTYPE_BITS, Node, Shape, Tensor, Trial
+from reportgen.core.model import DTYPE_BITS, Node, Shape, Tensor, Trial
+from reportgen.core.topology import call_order
 from reportgen.read.graphdef.graphs import Body
 from reportgen.read.graphdef.importing import Refusal, infer
-from reportgen.topology import call_order
 
 # Each refusal costs one more import.
 _MOST_REFUSALS = 12

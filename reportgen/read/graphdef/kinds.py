@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reportgen import limits
-from reportgen.model import Shape, Weights, elements
+from reportgen.core.model import Shape, Weights, elements
 from reportgen.read.graphdef.attributes import dtype_name, plain_value, read_constant, read_shape
 from reportgen.read.graphdef.runtime import op_def_registry
 

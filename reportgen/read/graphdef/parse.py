@@ -10,10 +10,10 @@ from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
 from reportgen import limits
+from reportgen.core.text import decode_document
 from reportgen.discover import ModelFile
 from reportgen.errors import damaged
 from reportgen.read.graphdef.runtime import GraphDef, MetaGraphDef, SavedModel, tf
-from reportgen.text import decode_document
 
 _MESSAGES = {"graphdef": GraphDef, "metagraph": MetaGraphDef, "saved_model": SavedModel}
 _STRING_OR_COMMENT = re.compile(rb""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|\#[^\n]*+""")

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from reportgen.model import DTYPE_BITS, Graph, Model, Quantization
-from reportgen.ops import family
-from reportgen.topology import Wiring
+from reportgen.core.model import DTYPE_BITS, Graph, Model, Quantization
+from reportgen.core.ops import family
+from reportgen.core.topology import Wiring
 
 _RANGE_OPERANDS = (
     "FakeQuantWithMinMaxVars",

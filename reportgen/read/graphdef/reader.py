@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, cast
 
+from reportgen.core.model import Finding, Format, Model, byte_size
+from reportgen.core.text import plural, some_of
 from reportgen.discover import ModelFile, digest_files
 from reportgen.errors import damaged
-from reportgen.model import Finding, Format, Model, byte_size
 from reportgen.read.graphdef.graphs import BodyBuilder
 from reportgen.read.graphdef.inference import Inference
 from reportgen.read.graphdef.parse import parse
 from reportgen.read.graphdef.ranges import attach_ranges
 from reportgen.read.graphdef.signatures import read_signatures
-from reportgen.text import plural, some_of
 
 
 def read_graph(file: ModelFile, infer_shapes: bool) -> Model:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from reportgen import wire
-from reportgen.model import Signature
+from reportgen.core import wire
+from reportgen.core.model import Signature
+from reportgen.core.text import decode_name
 from reportgen.read.graphdef.attributes import read_shape
 from reportgen.read.graphdef.graphs import Body
-from reportgen.text import decode_name
 
 
 def read_signatures(metagraph: Any, main: Body) -> list[Signature]:

@@ -3,13 +3,13 @@
 from contextlib import ExitStack
 from pathlib import Path, PureWindowsPath
 
+from reportgen.core.extent import Extent, whole_file
+from reportgen.core.model import SMALL_ELEMENTS, Finding, Graph, Model, Tensor, Weights, elements
+from reportgen.core.weights import decode_values, summarize
 from reportgen.discover import inside
 from reportgen.errors import damaged
-from reportgen.model import SMALL_ELEMENTS, Finding, Graph, Model, Tensor, Weights, elements
-from reportgen.read.extent import Extent, whole_file
 from reportgen.read.tflite.flat import Table
 from reportgen.read.tflite.schema import BufferField, ExternalField, ModelField, PairField
-from reportgen.read.weights import decode_values, summarize
 
 _MOST_BLOCK_SCALE_BYTES = 1 << 18
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen import limits
+from reportgen.core.text import decode_name
 from reportgen.errors import damaged
-from reportgen.text import decode_name
 
 _SCALARS = {code: struct.Struct(f"<{code}") for code in "bBiIqQfH?"}
 _signed = _SCALARS["i"].unpack_from

@@ -8,13 +8,13 @@ from collections.abc import Iterable
 
 from reportgen import limits
 from reportgen.archives import ZIP_ERRORS, check_unpacked_size
+from reportgen.core.extent import Extent
+from reportgen.core.model import Finding, Metadata, Model, PackedFile, PortMetadata
+from reportgen.core.text import decode_document, decode_name, some_of
 from reportgen.errors import ModelError
-from reportgen.model import Finding, Metadata, Model, PackedFile, PortMetadata
-from reportgen.read.extent import Extent
 from reportgen.read.tflite.buffers import Buffers
 from reportgen.read.tflite.flat import Flatbuffer, Table
 from reportgen.read.tflite.schema import ModelField, PairField
-from reportgen.text import decode_document, decode_name, some_of
 
 # Field positions in TFLite's metadata_schema.fbs, for which no dependency has bindings.
 _ABOUT = {"Name": 0, "Description": 1, "Version": 2, "Author": 4, "Licence": 5}

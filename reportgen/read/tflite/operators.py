@@ -2,9 +2,9 @@
 
 from typing import Any, Literal, NamedTuple
 
+from reportgen.core.extent import Extent
+from reportgen.core.model import OMITTED, Call, Node, Tensor
 from reportgen.errors import damaged
-from reportgen.model import OMITTED, Call, Node, Tensor
-from reportgen.read.extent import Extent
 from reportgen.read.tflite.flat import Table
 from reportgen.read.tflite.options import LARGEST_DECODED, OptionReader, flex_op_attributes, flexbuffer_map, opaque
 from reportgen.read.tflite.roles import ROLES

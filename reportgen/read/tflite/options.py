@@ -8,10 +8,10 @@ from typing import Any
 
 from flatbuffers import flexbuffers
 
-from reportgen import wire
+from reportgen.core import wire
+from reportgen.core.text import decode_name
 from reportgen.read.tflite.flat import Table
 from reportgen.read.tflite.schema import OperatorField, bindings, dtype_name, enum_names
-from reportgen.text import decode_name
 
 LARGEST_DECODED = 1 << 16
 _LONGEST_LIST = 64

@@ -5,16 +5,16 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from reportgen import limits
+from reportgen.core.extent import Extent
+from reportgen.core.model import Graph, Model, Signature
+from reportgen.core.text import size_text
 from reportgen.errors import damaged
-from reportgen.model import Graph, Model, Signature
-from reportgen.read.extent import Extent
 from reportgen.read.tflite.buffers import Buffers
 from reportgen.read.tflite.flat import Flatbuffer, Table
 from reportgen.read.tflite.metadata import read_metadata
 from reportgen.read.tflite.operators import OperatorReader
 from reportgen.read.tflite.schema import ModelField, PairField, SignatureField, SubgraphField
 from reportgen.read.tflite.tensors import check_indices, has_rank, read_tensor
-from reportgen.text import size_text
 
 
 def read_tflite(extent: Extent, folder: Path | None) -> Model:

@@ -3,8 +3,8 @@
 import math
 
 from reportgen import limits
+from reportgen.core.model import Quantization, Shape, Tensor, byte_size
 from reportgen.errors import damaged
-from reportgen.model import Quantization, Shape, Tensor, byte_size
 from reportgen.read.tflite.buffers import Buffers
 from reportgen.read.tflite.flat import Table
 from reportgen.read.tflite.schema import BlockField, QuantizationField, TensorField, bindings, dtype_name

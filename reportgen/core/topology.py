@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
 
 from reportgen import limits
-from reportgen.model import OMITTED, Graph, Tensor
+from reportgen.core.model import OMITTED, Graph, Tensor
 
 _LONGEST_COPY_CHAIN = 8
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from reportgen.model import Finding, Format, Graph, Metadata, PackedFile, Shape, Signature, Tensor
+from reportgen.core.model import Finding, Format, Graph, Metadata, PackedFile, Shape, Signature, Tensor
 
 SCHEMA_VERSION = 1
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.model import DTYPE_BITS, Weights
+from reportgen.core.model import DTYPE_BITS, Weights
 
 _DIGEST_LENGTH = 16
 _NATIVE = {

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import asdict
 
-from reportgen.model import Graph, Shape, Tensor
-from reportgen.record import Port, Role
+from reportgen.core.model import Graph, Shape, Tensor
+from reportgen.core.record import Port, Role
 
 
 def make_ports(graph: Graph, indices: Iterable[int], role: Role, aliases: Mapping[str, int] | None) -> list[Port]:

@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from reportgen.core.record import SCHEMA_VERSION
 from reportgen.errors import UsageError
-from reportgen.record import SCHEMA_VERSION
 
 Stored = TypeVar("Stored")
 
