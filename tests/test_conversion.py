@@ -13,7 +13,7 @@ import pytest
 import tensorflow as tf
 
 from reportgen import ModelSettings, Settings, read_model
-from reportgen.analyse.graphdef.obstacles import op_list
+from reportgen.formats.graphdef.convert.obstacles import op_list
 from tests.builders import graphs
 from tests.builders.graphs import v1
 from tests.running import example_feeds, run_graph, run_tflite

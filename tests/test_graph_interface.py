@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 
 from reportgen import ModelError, ModelSettings, Settings, read_model
-from reportgen.analyse.graphdef.trials import MOST_TRIALS
+from reportgen.formats.graphdef.shapes.trials import MOST_TRIALS
 from tests.builders import graphs
 from tests.builders.graphs import v1
 from tests.running import load_graph

@@ -131,7 +131,7 @@ def test_calls_that_loop_or_multiply(tmp_path):
 def test_graph_that_aborts_tensorflow_still_gets_its_page(tmp_path):
     (tmp_path / "models").mkdir()
     shutil.copyfile(FROZEN, tmp_path / "models/net.pb")
-    sabotage = SABOTAGE.format(module="read.graphdef.inference", function="infer", fault="os.abort()")
+    sabotage = SABOTAGE.format(module="formats.graphdef.read.inference", function="infer", fault="os.abort()")
     environment = with_startup_code(tmp_path / "startup", sabotage.replace('"bad" in repr(arguments)', "True"))
     build_beside_a_good_model(tmp_path, "--jobs", 1, code=0, env=environment)
     record = records_of(tmp_path / "site")["net.pb"]

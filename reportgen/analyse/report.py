@@ -34,7 +34,7 @@ def analyse(model: Model, origin: Origin, stated: ModelSettings) -> Report:
 
 
 def _tflite(model: Model, origin: Origin) -> Report:
-    from reportgen.analyse.tflite import checks, deployment, lifetimes, memory, rules, snippets, usage
+    from reportgen.formats.tflite.analyse import checks, deployment, lifetimes, memory, rules, snippets, usage
 
     wirings = [Wiring(graph) for graph in model.graphs]
     entries = {0, *(signature.graph for signature in model.signatures)}
@@ -55,8 +55,8 @@ def _tflite(model: Model, origin: Origin) -> Report:
 
 
 def _graph(model: Model, origin: Origin, stated: ModelSettings) -> Report:
-    from reportgen.analyse.graphdef import scripts
-    from reportgen.analyse.graphdef.interface import find_interface
+    from reportgen.formats.graphdef.convert import scripts
+    from reportgen.formats.graphdef.interface.answer import find_interface
 
     answer = find_interface(model, stated)
     main = model.graphs[0]

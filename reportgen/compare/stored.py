@@ -9,11 +9,11 @@ import msgspec
 
 from reportgen import limits
 from reportgen.addresses import INDEX_DATA
-from reportgen.archives import ZIP_ERRORS, check_unpacked_size
 from reportgen.compare.releases import Release, StoredRecord
 from reportgen.core.record import Index, Report
 from reportgen.core.serial import read_stored, to_json
 from reportgen.core.text import decode_document
+from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size
 from reportgen.discover import inside
 from reportgen.errors import ModelError, UsageError
 from reportgen.sniff import is_tflite, is_zip

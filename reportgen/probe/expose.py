@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.errors import UsageError
+from reportgen.formats.tflite.read.flat import Flatbuffer
+from reportgen.formats.tflite.read.schema import ModelField, SubgraphField
 from reportgen.probe.subject import Subject, open_subject
-from reportgen.read.tflite.flat import Flatbuffer
-from reportgen.read.tflite.schema import ModelField, SubgraphField
 from reportgen.write.attachments import MARK, check_replaceable, replacing
 
 _LARGEST_FLATBUFFER = (1 << 31) - 1

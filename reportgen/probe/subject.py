@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from reportgen.containers.bundle import members
 from reportgen.core.extent import Extent, whole_file
 from reportgen.core.model import Graph, Model, Signature
 from reportgen.core.text import some_of
 from reportgen.errors import ModelError, UsageError, nearest
+from reportgen.formats.tflite.read.reader import read_tflite
 from reportgen.locate import locate_model
-from reportgen.read.bundle import members
-from reportgen.read.tflite.reader import read_tflite
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, infer_
 def _require_tensorflow(file: ModelFile) -> None:
     """Raised rather than listed with the file's own faults, so that it is not cached."""
     try:
-        import reportgen.read.graphdef.runtime  # noqa: F401
+        import reportgen.formats.graphdef.read.runtime  # noqa: F401
     except Exception as error:  # a broken install fails in any way
         raise ModelError(
             f"{file.source} needs TensorFlow, which fails to import with {type(error).__name__}. "
@@ -59,18 +59,18 @@ def _require_tensorflow(file: ModelFile) -> None:
 def _models(file: ModelFile, sha256: str, infer_shapes: bool) -> Iterator[tuple[Origin, Callable[[], Model]]]:
     origin = Origin(file.source, file.path.name, sha256, file.bytes)
     if file.needs_tensorflow:
-        from reportgen.read.graphdef.reader import read_graph
+        from reportgen.formats.graphdef.read.reader import read_graph
 
         yield origin, partial(read_graph, file, infer_shapes)
         return
-    from reportgen.read.tflite.reader import read_tflite
+    from reportgen.formats.tflite.read.reader import read_tflite
 
     with file.path.open("rb") as opened:
         extent = whole_file(opened)
         if file.content.kind == "tflite":
             yield origin, partial(read_tflite, extent, file.path.parent)
             return
-        from reportgen.read.bundle import members
+        from reportgen.containers.bundle import members
 
         for name, member in members(extent):
             origin = Origin(f"{file.source}/{name}", name.rpartition("/")[2], member.sha256(), member.size)

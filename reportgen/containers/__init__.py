@@ -1,0 +1,1 @@
+"""Files that hold models. Other code goes through `table`."""

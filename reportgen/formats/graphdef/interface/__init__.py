@@ -1,0 +1,1 @@
+"""What to feed a TensorFlow graph and what to fetch from it."""

@@ -1,0 +1,120 @@
+"""Hand part of a graph to TensorFlow, without its weights, and read back the shapes that it infers."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from reportgen.core.model import Shape
+from reportgen.formats.graphdef.read.attributes import REFERENCE
+from reportgen.formats.graphdef.read.graphs import Body
+from reportgen.formats.graphdef.read.kinds import LAST_PRODUCER_WITHOUT_SCALARS
+from reportgen.formats.graphdef.read.runtime import DataType, GraphDef, c_api, tf
+
+_NODE_IN_ERROR = re.compile(r"(?:\{\{node |Node '|for ')n(\d+)")
+# What follows the cause repeats the node with all its attributes, strings included.
+_AFTER_CAUSE = re.compile(r" for '|; NodeDef|; Op<| from Op<|\{\{node |\n|[\"]")
+
+
+class Refusal(Exception):
+    def __init__(self, node: int | None, cause: str) -> None:
+        self.node = node
+        self.cause = cause
+
+
+class InferredShapes(Mapping[int, Shape]):
+    """Shapes by tensor index, fetched on demand because most trials want none."""
+
+    def __init__(self, body: Body, graph: Any, given: Mapping[int, Shape], nodes: Sequence[int]) -> None:
+        self._body = body
+        self._graph = graph
+        self._given = given
+        self._nodes = nodes
+        self._outputs: dict[int, Any] = {}
+
+    @cached_property
+    def _operations(self) -> dict[str, Any]:
+        return {c_api.TF_OperationName(operation): operation for operation in self._graph.new_operations()}
+
+    def __getitem__(self, tensor: int) -> Shape:
+        if tensor in self._given:
+            return self._given[tensor]
+        node, port = self._body.sources[tensor] or (-1, 0)
+        if node not in self._outputs:
+            self._outputs[node] = tf.Operation._from_c_op(self._operations[f"n{node}"], self._graph).outputs
+        sizes, unknown_rank = self._outputs[node][port]._shape
+        return None if unknown_rank else list(sizes)
+
+    def __iter__(self) -> Iterator[int]:
+        yield from self._given
+        for node in self._nodes:
+            yield from (tensor for tensor in self._body.graph.nodes[node].outputs if tensor not in self._given)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def infer(
+    body: Body, nodes: Sequence[int], stand_ins: Mapping[int, Shape], values: Mapping[int, Any], producer: int
+) -> InferredShapes:
+    """Every input of `nodes` is one of their outputs or in `stand_ins`. Raises Refusal.
+
+    Nodes go by number, so that no name can make TensorFlow refuse and every error can be traced.
+    """
+    graph_def = GraphDef()
+    graph_def.versions.producer = producer
+    for tensor, shape in stand_ins.items():
+        _add_stand_in(graph_def, body, tensor, shape, values.get(tensor))
+    sources = body.sources
+    for index in nodes:
+        inputs = [
+            f"t{tensor}" if tensor in stand_ins else "n{}:{}".format(*sources[tensor] or ())
+            for tensor in body.graph.nodes[index].inputs
+        ]
+        graph_def.node.add(name=f"n{index}", input=inputs).MergeFromString(body.kinds[index].for_inference)
+    return InferredShapes(body, _import(graph_def, body), stand_ins, nodes)
+
+
+def _add_stand_in(graph_def: Any, body: Body, tensor: int, shape: Shape, value: Any) -> None:
+    code, described = body.types[tensor] % REFERENCE, body.graph.tensors[tensor]
+    node = graph_def.node.add(name=f"t{tensor}")
+    if value is not None:
+        node.op = "Const"
+        node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(value, code, shape))
+    else:
+        old = graph_def.versions.producer <= LAST_PRODUCER_WITHOUT_SCALARS
+        node.op = "PlaceholderV2" if old else "Placeholder"
+        if code == DataType.Value("DT_RESOURCE") and described.kind == "variable":
+            node.op, code = "VarHandleOp", tf.as_dtype(described.dtype).as_datatype_enum
+        proto = node.attr["shape"].shape
+        proto.unknown_rank = shape is None
+        for size in shape or ():
+            proto.dim.add(size=-1 if size is None else size)
+    node.attr["dtype"].type = code
+
+
+def _import(graph_def: Any, body: Body) -> Any:
+    """What tf.import_graph_def calls underneath. The Python objects that it adds cost six times as much again."""
+    graph = tf.Graph()
+    serialized = c_api.TF_NewBufferFromString(graph_def.SerializeToString())
+    options = c_api.TF_NewImportGraphDefOptions()
+    try:
+        with graph._c_graph.get() as native:
+            c_api.TF_DeleteImportGraphDefResults(c_api.TF_GraphImportGraphDefWithResults(native, serialized, options))
+    except (tf.errors.OpError, UnicodeDecodeError) as error:
+        raise _refusal(getattr(error, "message", "An attribute is not valid"), body) from error
+    finally:
+        c_api.TF_DeleteImportGraphDefOptions(options)
+        c_api.TF_DeleteBuffer(serialized)
+    return graph
+
+
+def _refusal(message: str, body: Body) -> Refusal:
+    def real_name(match: re.Match[str]) -> str:
+        things = body.graph.nodes if match[1] == "n" else body.graph.tensors
+        return things[int(match[2])].name if int(match[2]) < len(things) else match[0]
+
+    named = _NODE_IN_ERROR.search(message) or re.search(r"\bn(\d+)\b", message)
+    node = int(named[1]) if named and int(named[1]) < len(body.graph.nodes) else None
+    cause = _AFTER_CAUSE.split(message, maxsplit=1)[0][:200].rstrip(". ")
+    return Refusal(node, re.sub(r"\b([nt])(\d+)\b", real_name, cause))

@@ -1,0 +1,83 @@
+"""A GraphDef, MetaGraph or SavedModel as a `Model`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, cast
+
+from reportgen.core.model import Finding, Format, Model, byte_size
+from reportgen.core.text import plural, some_of
+from reportgen.discover import ModelFile, digest_files
+from reportgen.errors import damaged
+from reportgen.formats.graphdef.read.graphs import BodyBuilder
+from reportgen.formats.graphdef.read.inference import Inference
+from reportgen.formats.graphdef.read.parse import parse
+from reportgen.formats.graphdef.read.ranges import attach_ranges
+from reportgen.formats.graphdef.read.signatures import read_signatures
+
+
+def read_graph(file: ModelFile, infer_shapes: bool) -> Model:
+    model = Model(cast(Format, file.content.kind), [], text_encoding=file.content.text_encoding)
+    model.details["Encoding"] = "text" if model.text_encoding else "binary"
+    message = parse(file)
+    metagraph = _main_metagraph(message, model)
+    graph_def = message if metagraph is None else metagraph.graph_def
+    if not graph_def.node or not all(node.name and node.op for node in graph_def.node):
+        raise damaged("it has no nodes, or one without a name or an op")
+    producer = graph_def.versions.producer
+    model.details["GraphDef version"] = str(producer or "not stored")
+
+    bodies = BodyBuilder(graph_def, model).build()
+    model.graphs = [body.graph for body in bodies]
+    if metagraph is not None:
+        model.signatures = read_signatures(metagraph, bodies[0])
+        if version := metagraph.meta_info_def.tensorflow_version:
+            model.details["Written by TensorFlow"] = version
+    objections = ["by crashing or stalling in its shape inference"]
+    if infer_shapes:
+        model.judge = inference = Inference(bodies, producer)
+        inference.annotate()
+        objections = inference.refusals
+    for graph in model.graphs:
+        for tensor in graph.tensors:
+            tensor.bytes = byte_size(tensor.dtype, tensor.shape)
+        attach_ranges(graph, model)
+    model.findings += _refusals(model, objections)
+    if file.variable_files:
+        model.details["Variables SHA-256"] = digest_files(file.variable_files)
+        model.other_bytes["Variables"] = sum(path.stat().st_size for path in file.variable_files)
+    elif model.format == "saved_model" and any(tensor.kind == "variable" for tensor in model.graphs[0].tensors):
+        message = "The graph has variables, but there is no 'variables' folder with their values beside it."
+        model.findings.append(Finding("variables-missing", "warning", message))
+    return model
+
+
+def _main_metagraph(message: Any, model: Model) -> Any:
+    if model.format != "saved_model":
+        return message if model.format == "metagraph" else None
+    if not message.meta_graphs:
+        raise damaged("the SavedModel holds no graph")
+    chosen, *others = sorted(message.meta_graphs, key=lambda graph: list(graph.meta_info_def.tags) != ["serve"])
+    model.details["Tags"] = ", ".join(chosen.meta_info_def.tags)
+    if others:
+        tags = some_of("+".join(other.meta_info_def.tags) for other in others)
+        text = f"The SavedModel also holds graphs tagged {tags}, which this report leaves out."
+        model.findings.append(Finding("other-metagraphs", "info", text))
+    return chosen
+
+
+def _refusals(model: Model, objections: list[str]) -> Iterator[Finding]:
+    if unknown := sorted({node.op for graph in model.graphs for node in graph.nodes if node.origin == "custom"}):
+        message = f"TensorFlow cannot load this graph without a library that defines {some_of(unknown, 8)}."
+        yield Finding("unknown-op", "warning", message)
+    if missing := [tensor.name for graph in model.graphs for tensor in graph.tensors if tensor.kind == "missing"]:
+        message = (
+            f"TensorFlow cannot load this graph. It has {plural(len(missing), 'dangling input')}, "
+            f"which no node produces: {some_of(missing, 3)}."
+        )
+        yield Finding("dangling-input", "warning", message)
+    if repeated := [name for name, count in Counter(node.name for node in model.graphs[0].nodes).items() if count > 1]:
+        message = f"TensorFlow cannot load this graph. Several nodes share a name: {some_of(repeated)}."
+        yield Finding("duplicate-node", "warning", message)
+    if objections:
+        message = f"TensorFlow refuses this graph, {objections[0]}. Some shapes are as stored, or unknown."
+        yield Finding("graph-refused", "warning", message)

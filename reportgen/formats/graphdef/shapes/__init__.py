@@ -1,0 +1,1 @@
+"""Which shapes an open input accepts, and one to suggest."""

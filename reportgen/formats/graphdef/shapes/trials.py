@@ -1,0 +1,73 @@
+"""Put input shapes to TensorFlow's shape inference, a bounded number of times."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from reportgen.core.model import Shape, ShapeJudge, Trial
+from reportgen.core.ops import family
+from reportgen.formats.graphdef.flow import Flow
+
+MOST_TRIALS = 200
+# Nodes times trials. Counting work rather than seconds keeps the result reproducible.
+_MOST_WORK = 1_500_000
+_FEWEST_TRIALS = 12
+
+
+class OutOfTrials(Exception):
+    pass
+
+
+class Trials:
+    """Holds the shapes and values settled so far, against which one more input is tried."""
+
+    def __init__(self, flow: Flow, judge: ShapeJudge, feeds: dict[int, Shape], outputs: list[int]) -> None:
+        self.flow = flow
+        self.feeds = feeds
+        self.values: dict[int, Any] = {}
+        self.count = 0
+        self.needed = flow.needed_for(outputs, feeds)
+        self._judge = judge
+        self._outputs = outputs
+        self._allowed = min(MOST_TRIALS, max(_MOST_WORK // (len(self.needed) + 1), _FEWEST_TRIALS))
+        self._verdicts: dict[str, Trial] = {}
+        self._recent: dict[str, Trial] = {}
+        self._windows = [
+            index
+            for index in flow.order
+            if index in self.needed and flow.nodes[index].options.get("padding") in ("VALID", "EXPLICIT")
+            if family(flow.nodes[index].op) in ("convolution", "pooling")
+        ]
+
+    def shapes(self, feeds: dict[int, Shape], values: dict[int, Any], outputs: Sequence[int] = ()) -> Trial:
+        if self.count >= self._allowed:
+            raise OutOfTrials
+        self.count += 1
+        return self.settled(feeds, values, outputs)
+
+    def settled(self, feeds: dict[int, Shape], values: dict[int, Any], outputs: Sequence[int] = ()) -> Trial:
+        """Outside the allowance, for the final answer."""
+        feeds, values = self.feeds | feeds, self.values | values
+        key = repr((feeds, values, outputs))
+        if key not in self._recent:
+            # Each holds a whole TensorFlow graph, so only the last few are kept.
+            self._recent = dict([*self._recent.items()][-2:])
+            self._recent[key] = self._judge(feeds, values, outputs or self._outputs)
+        return self._recent[key]
+
+    def verdict(self, feeds: dict[int, Shape], values: dict[int, Any]) -> Trial:
+        """Without shapes, and also objecting to the empty tensors that inference lets through."""
+        key = repr((self.feeds | feeds, self.values | values))
+        if key not in self._verdicts:
+            trial = self.shapes(feeds, values)
+            empty = None if trial.objector else self._first_empty(trial)
+            self._verdicts[key] = Trial(
+                {}, empty or trial.objector, "Its output is empty" if empty else trial.objection
+            )
+        return self._verdicts[key]
+
+    def _first_empty(self, trial: Trial) -> str | None:
+        for index in self._windows:
+            node = self.flow.nodes[index]
+            if any(0 in (trial.shapes[0].get(tensor) or ()) for tensor in node.outputs[:1]):
+                return node.name
+        return None

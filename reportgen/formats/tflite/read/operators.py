@@ -1,0 +1,99 @@
+"""A subgraph's operators."""
+
+from typing import Any, Literal, NamedTuple
+
+from reportgen.core.extent import Extent
+from reportgen.core.model import OMITTED, Call, Node, Tensor
+from reportgen.errors import damaged
+from reportgen.formats.tflite.read.flat import Table
+from reportgen.formats.tflite.read.options import (
+    LARGEST_DECODED,
+    OptionReader,
+    flex_op_attributes,
+    flexbuffer_map,
+    opaque,
+)
+from reportgen.formats.tflite.read.roles import ROLES
+from reportgen.formats.tflite.read.schema import OP_NAMES, ModelField, OpcodeField, OperatorField
+from reportgen.formats.tflite.read.tensors import check_indices
+
+_SUBGRAPH_LISTS = {"branch_subgraph_indices": "branch", "called_computations": "computation", "subgraph": "body"}
+
+
+class _Opcode(NamedTuple):
+    name: str
+    version: int
+    origin: Literal["builtin", "custom", "flex"]
+
+
+def _read_opcode(table: Table) -> _Opcode:
+    # Old files set only the first field and some tools only the second; the unset one reads 0, which is ADD.
+    code = max(table.scalar(OpcodeField.OLD_CODE, "b"), table.scalar(OpcodeField.CODE, "i"))
+    name = OP_NAMES.get(code, f"BUILTIN_{code}")
+    version = table.scalar(OpcodeField.VERSION, "i", default=1)
+    if name != "CUSTOM":
+        return _Opcode(name, version, "builtin")
+    name = table.text(OpcodeField.CUSTOM_NAME) or name
+    return _Opcode(name, version, "flex" if name.startswith("Flex") else "custom")
+
+
+class OperatorReader:
+    def __init__(self, root: Table, extent: Extent) -> None:
+        self._extent = extent
+        self._opcodes = [_read_opcode(table) for table in root.tables(ModelField.OPERATOR_CODES)]
+        self._subgraph_count = root.count(ModelField.SUBGRAPHS)
+        self._options = OptionReader()
+        self.custom_option_bytes = 0
+
+    def read(self, table: Table, index: int, tensors: list[Tensor]) -> Node:
+        code = table.scalar(OperatorField.OPCODE, "I")
+        if code >= len(self._opcodes):
+            raise damaged(f"op {index} refers to opcode {code} of {len(self._opcodes)}")
+        op, version, origin = self._opcodes[code]
+        owner = f"op {index} ({op})"
+        inputs = check_indices(table.numbers(OperatorField.INPUTS, "i"), len(tensors), owner, OMITTED)
+        outputs = check_indices(table.numbers(OperatorField.OUTPUTS, "i"), len(tensors), owner, OMITTED)
+        outputs = [output for output in outputs if output != OMITTED]
+        options = self._options.builtin(table) if origin == "builtin" else self._custom_options(table, origin, owner)
+        activation = options.pop("fused_activation_function", "NONE") if origin == "builtin" else "NONE"
+        return Node(
+            # Operators have no names. People know them by their first output's.
+            name=(outputs and tensors[outputs[0]].name) or f"{op}_{index}",
+            op=op,
+            inputs=inputs,
+            outputs=outputs,
+            roles=ROLES.get(op, [])[: len(inputs)],
+            options=options,
+            calls=self._calls(options, owner) if origin == "builtin" else [],
+            version=version,
+            activation=None if activation == "NONE" else str(activation),
+            origin=origin,
+        )
+
+    def _custom_options(self, table: Table, origin: str, owner: str) -> dict[str, Any]:
+        start, size = table.span(OperatorField.CUSTOM_OPTIONS)
+        if (large_start := table.scalar(OperatorField.LARGE_OFFSET, "Q")) > 1:
+            start, size = large_start, table.scalar(OperatorField.LARGE_SIZE, "Q")
+        if not size:
+            return {}
+        extent = self._extent.part(start, size, f"the options of {owner}")
+        self.custom_option_bytes += size
+        decode = flex_op_attributes if origin == "flex" else flexbuffer_map
+        decoded = decode(extent.read()) if size <= LARGEST_DECODED else None
+        options = {"custom_options": opaque(size)} if decoded is None else decoded
+        if decoded is None or "'<" in repr(decoded):
+            # What is left out may be a whole precompiled network, and a diff must see that change.
+            table.buffer.spend(size)
+            options["digest"] = extent.sha256()[:16]
+        return options
+
+    def _calls(self, options: dict[str, Any], owner: str) -> list[Call]:
+        calls = []
+        for field in [field for field in options if field.endswith("_subgraph_index") or field in _SUBGRAPH_LISTS]:
+            role = _SUBGRAPH_LISTS.get(field) or field.removesuffix("_subgraph_index")
+            targets = options.pop(field)
+            for target in targets if isinstance(targets, list) else [targets]:
+                if not isinstance(target, int) or not 0 <= target < self._subgraph_count:
+                    raise damaged(f"{owner} calls subgraph {target} of {self._subgraph_count}")
+                calls.append(Call(role, target))
+        return calls

@@ -1,0 +1,94 @@
+"""A TFLite flatbuffer as a `Model`."""
+
+import struct
+from contextlib import ExitStack
+from pathlib import Path
+
+from reportgen import limits
+from reportgen.core.extent import Extent
+from reportgen.core.model import Graph, Model, Signature
+from reportgen.core.text import size_text
+from reportgen.errors import damaged
+from reportgen.formats.tflite.read.buffers import Buffers
+from reportgen.formats.tflite.read.flat import Flatbuffer, Table
+from reportgen.formats.tflite.read.metadata import read_metadata
+from reportgen.formats.tflite.read.operators import OperatorReader
+from reportgen.formats.tflite.read.schema import ModelField, PairField, SignatureField, SubgraphField
+from reportgen.formats.tflite.read.tensors import check_indices, has_rank, read_tensor
+
+
+def read_tflite(extent: Extent, folder: Path | None) -> Model:
+    """`folder` is where files of external weights may lie."""
+    try:
+        with ExitStack() as files:
+            return _read(Flatbuffer(extent.mapped()).root(), extent, folder, files)
+    except struct.error as error:
+        raise damaged(f"a table points outside the file's {extent.size:,} bytes") from error
+
+
+def _read(root: Table, extent: Extent, folder: Path | None, files: ExitStack) -> Model:
+    limits.check(root.count(ModelField.SUBGRAPHS), limits.GRAPHS, "subgraphs")
+    subgraphs = list(root.tables(ModelField.SUBGRAPHS))
+    if not subgraphs:
+        raise damaged("it has no subgraph")
+    limits.check(sum(table.count(SubgraphField.OPERATORS) for table in subgraphs), limits.NODES, "ops")
+    limits.check(sum(table.count(SubgraphField.TENSORS) for table in subgraphs), limits.TENSORS, "tensors")
+
+    model = Model("tflite", [])
+    if description := root.text(ModelField.DESCRIPTION):
+        model.details["Description"] = description
+    buffers = Buffers(root, extent, model, folder, files)
+    operators = OperatorReader(root, extent)
+    model.graphs = [_read_subgraph(table, index, buffers, operators) for index, table in enumerate(subgraphs)]
+    model.signatures = [_read_signature(table, model.graphs) for table in root.tables(ModelField.SIGNATURES)]
+    _mark_unknown_ranks(subgraphs, model.graphs)
+    buffers.fill_block_scales(model.graphs)
+    read_metadata(root, extent, buffers, model)
+    if operators.custom_option_bytes:
+        model.other_bytes["Custom op data"] = operators.custom_option_bytes
+    if buffers.external_bytes:
+        model.external_bytes = buffers.external_bytes
+        model.details["Weights in other files"] = size_text(buffers.external_bytes)
+    return model
+
+
+def _read_subgraph(table: Table, index: int, buffers: Buffers, operators: OperatorReader) -> Graph:
+    tensors = [
+        read_tensor(entry, position, buffers) for position, entry in enumerate(table.tables(SubgraphField.TENSORS))
+    ]
+    inputs = check_indices(table.numbers(SubgraphField.INPUTS, "i"), len(tensors), f"an input of subgraph {index}")
+    outputs = check_indices(table.numbers(SubgraphField.OUTPUTS, "i"), len(tensors), f"an output of subgraph {index}")
+    for output in outputs:
+        if tensors[output].kind == "intermediate":
+            tensors[output].kind = "output"
+    for given in inputs:
+        tensors[given].kind = "input"
+    nodes = [
+        operators.read(entry, position, tensors) for position, entry in enumerate(table.tables(SubgraphField.OPERATORS))
+    ]
+    return Graph(table.text(SubgraphField.NAME) or f"subgraph {index}", nodes, tensors, inputs, outputs)
+
+
+def _mark_unknown_ranks(subgraphs: list[Table], graphs: list[Graph]) -> None:
+    """An empty shape without `has_rank` is unknown, but only in files new enough to set that field at all."""
+    unranked = [
+        tensor
+        for table, graph in zip(subgraphs, graphs, strict=True)
+        for tensor in graph.tensors
+        if not tensor.shape and not tensor.weights and not has_rank(table.table_at(SubgraphField.TENSORS, tensor.index))
+    ]
+    if unranked and any(has_rank(tensor) for table in subgraphs for tensor in table.tables(SubgraphField.TENSORS)):
+        for tensor in unranked:
+            tensor.shape, tensor.assumed_shape = None, []
+
+
+def _read_signature(table: Table, graphs: list[Graph]) -> Signature:
+    key, graph = table.text(SignatureField.KEY), table.scalar(SignatureField.SUBGRAPH, "I")
+    if graph >= len(graphs):
+        raise damaged(f"signature '{key}' refers to subgraph {graph} of {len(graphs)}")
+    inputs, outputs = (
+        {alias.text(PairField.NAME): alias.scalar(PairField.INDEX, "I") for alias in table.tables(field)}
+        for field in (SignatureField.INPUTS, SignatureField.OUTPUTS)
+    )
+    check_indices([*inputs.values(), *outputs.values()], len(graphs[graph].tensors), f"signature '{key}'")
+    return Signature(key, graph, inputs, outputs)

@@ -1,1 +1,0 @@
-"""Readers turn a file into a `Model`. Flatbuffer and protobuf objects never leave them."""
