@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reportgen.api import build, diff, read_model, read_models
     from reportgen.errors import ModelError, ReportgenError, UsageError
-    from reportgen.probe.expose import expose_tensors
-    from reportgen.probe.values import probe_model
+    from reportgen.execute.expose import expose_tensors
+    from reportgen.execute.values import probe_model
     from reportgen.settings import ModelSettings, Settings, load_settings
 
 __version__ = "0.1.0"
@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 # Lightest first: a name is imported on first use, so that no command pays for another's libraries.
-_HOMES = ("errors", "settings", "api", "probe.expose", "probe.values")
+_HOMES = ("errors", "settings", "api", "execute.expose", "execute.values")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,3 +1,3 @@
-from reportgen.cli import run_as_program
+from reportgen.cli.main import run_as_program
 
 run_as_program()

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.core.record import Diff, Report
+from reportgen.discover.locate import locate_model
 from reportgen.errors import UsageError
-from reportgen.locate import locate_model
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:

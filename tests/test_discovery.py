@@ -6,8 +6,8 @@ import zipfile
 import pytest
 
 from reportgen import Settings, UsageError, build
-from reportgen.addresses import model_folder
-from reportgen.discover import discover
+from reportgen.discover.walk import discover
+from reportgen.site.addresses import model_folder
 from tests.builders.tflite import one_op
 from tests.support import FROZEN, INT8, index_of, run
 

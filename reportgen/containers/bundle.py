@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from reportgen import limits
 from reportgen.core.extent import Extent, whole_file
 from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size
+from reportgen.discover.sniff import is_tflite, is_zip
 from reportgen.errors import ModelError, damaged
-from reportgen.sniff import is_tflite, is_zip
 
 _LOCAL_HEADER = struct.Struct("<26xHH")
 

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from reportgen import limits
 from reportgen.core.text import decode_document, printable
-from reportgen.discover import inside
+from reportgen.discover.walk import inside
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _IMAGE = re.compile(r"""<img((?: [a-z-]+="[^"]*")*)>""")

@@ -2,9 +2,9 @@
 
 from urllib.parse import quote
 
-from reportgen.addresses import INDEX_PAGE, RECORD_FILE, model_folder
 from reportgen.core.record import Entry, Report
 from reportgen.render.cells import summarize_port
+from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE, model_folder
 
 
 def download_link(base: str | None, file_source: str) -> str | None:

@@ -14,7 +14,7 @@ from reportgen import __version__
 from reportgen.core import text
 from reportgen.errors import UsageError
 from reportgen.render import cells, changes
-from reportgen.theme import Theme, default_files
+from reportgen.site.theme import Theme, default_files
 
 _FILTERS = {
     "shape": text.shape_text,

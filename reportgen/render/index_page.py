@@ -3,7 +3,6 @@
 import msgspec
 from markupsafe import Markup, escape
 
-from reportgen.addresses import INDEX_DATA, INDEX_PAGE, INDEX_SCHEMA, NO_JEKYLL, RECORD_SCHEMA
 from reportgen.core.record import Entry, Index, Report
 from reportgen.core.serial import to_json
 from reportgen.core.text import printable
@@ -11,7 +10,8 @@ from reportgen.render import charts
 from reportgen.render.cards import Card
 from reportgen.render.environment import render
 from reportgen.render.viewer_data import data_script
-from reportgen.theme import Theme
+from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, INDEX_SCHEMA, NO_JEKYLL, RECORD_SCHEMA
+from reportgen.site.theme import Theme
 
 
 def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, bytes]:

@@ -6,7 +6,6 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from reportgen.addresses import INDEX_PAGE, RECORD_FILE, model_folder
 from reportgen.core.ops import family
 from reportgen.core.record import Report
 from reportgen.core.serial import to_json
@@ -18,7 +17,8 @@ from reportgen.render.cards import Card
 from reportgen.render.environment import render
 from reportgen.render.tables import node_table, tensor_table
 from reportgen.render.viewer_data import viewer_files
-from reportgen.theme import Theme
+from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE, model_folder
+from reportgen.site.theme import Theme
 
 _TOP_LAYERS = 10
 _MOST_LABELS = 3000

@@ -10,16 +10,16 @@ from pathlib import Path
 from reportgen.compare.releases import Pairing
 from reportgen.core.record import Index
 from reportgen.core.text import size_text
-from reportgen.discover import Discovery, discover, no_model_found
+from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import UsageError, nearest
 from reportgen.run.pool import Pool
 from reportgen.run.progress import Progress
 from reportgen.run.releases import load_releases, lone_file
 from reportgen.run.site import SiteBuilder
 from reportgen.settings import Settings
-from reportgen.theme import load_theme
-from reportgen.write import attachments
-from reportgen.write.folder import open_site
+from reportgen.site import attachments
+from reportgen.site.folder import open_site
+from reportgen.site.theme import load_theme
 
 ATTACHMENTS = (".html", ".htm", ".zip", ".md")
 PAGES_SITE_BYTES = 1_000_000_000
@@ -71,7 +71,7 @@ def run_build(
 def write_attachment(form: str, index: Index, output: Path, site: Path = Path()) -> None:
     """Markdown needs only the index. The other forms pack the site."""
     from reportgen.render.markdown import summary
-    from reportgen.write.single_file import single_file
+    from reportgen.site.single_file import single_file
 
     with attachments.replacing(output) as file:
         if form == ".zip":

@@ -8,7 +8,7 @@ from reportgen.analyse.report import Origin, analyse
 from reportgen.core.extent import whole_file
 from reportgen.core.model import Model
 from reportgen.core.record import Omission, Report
-from reportgen.discover import ModelFile
+from reportgen.discover.walk import ModelFile
 from reportgen.errors import ModelError
 from reportgen.settings import ModelSettings
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reportgen.compare.releases import Pairing, Release
 from reportgen.core.record import SCHEMA_VERSION, Diff, ModelDiff, Omission
-from reportgen.discover import Discovery, ModelFile, discover, no_model_found
+from reportgen.discover.walk import Discovery, ModelFile, discover, no_model_found
 from reportgen.errors import ModelError, UsageError
 from reportgen.limits import MIB
 from reportgen.run import tasks
@@ -66,7 +66,7 @@ def _queue_release(found: Discovery, path: Path, settings: Settings, pool: Pool)
 
 
 def load_releases(paths: Sequence[Path], settings: Settings, pool: Pool) -> list[Release]:
-    from reportgen.compare.stored import load_stored
+    from reportgen.site.stored import load_stored
 
     releases = []
     for path in paths:

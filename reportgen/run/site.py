@@ -9,11 +9,16 @@ from pathlib import Path
 
 from reportgen.compare.releases import Pairing
 from reportgen.core.record import SCHEMA_VERSION, Index, Omission
-from reportgen.discover import Discovery, ModelFile
+from reportgen.discover.cards import CardFinder
+from reportgen.discover.walk import Discovery, ModelFile
 from reportgen.errors import ModelError
 from reportgen.render.entries import download_link
 from reportgen.run import tasks
-from reportgen.run.cache import (
+from reportgen.run.pool import Pool, Task
+from reportgen.run.progress import Progress
+from reportgen.run.releases import queue_read, time_limit
+from reportgen.settings import Settings
+from reportgen.site.cache import (
     INDEX_UNIT,
     Cache,
     Unit,
@@ -24,13 +29,8 @@ from reportgen.run.cache import (
     program_fingerprint,
     seal_of,
 )
-from reportgen.run.cardfiles import CardFinder
-from reportgen.run.pool import Pool, Task
-from reportgen.run.progress import Progress
-from reportgen.run.releases import queue_read, time_limit
-from reportgen.settings import Settings
-from reportgen.theme import Theme
-from reportgen.write.folder import SiteFolder
+from reportgen.site.folder import SiteFolder
+from reportgen.site.theme import Theme
 
 
 @dataclass

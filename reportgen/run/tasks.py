@@ -11,9 +11,9 @@ from reportgen.core.model import Finding
 from reportgen.core.record import Diff, Entry, Index, ModelDiff, Omission, Report
 from reportgen.core.serial import read_stored, to_json
 from reportgen.core.text import decode_document
-from reportgen.discover import ModelFile
+from reportgen.discover.walk import ModelFile
 from reportgen.settings import ModelSettings
-from reportgen.theme import Theme
+from reportgen.site.theme import Theme
 
 if TYPE_CHECKING:
     from reportgen.render.cards import Card
@@ -135,6 +135,6 @@ def render_diff_page(diff: Diff, theme: Theme) -> bytes:
 
 
 def probe(path: Path, **options: Any) -> list[str]:
-    from reportgen.probe.command import run_probe
+    from reportgen.execute.command import run_probe
 
     return run_probe(path, **options)

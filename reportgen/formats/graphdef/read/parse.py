@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 
 from reportgen import limits
 from reportgen.core.text import decode_document
-from reportgen.discover import ModelFile
+from reportgen.discover.walk import ModelFile
 from reportgen.errors import damaged
 from reportgen.formats.graphdef.read.runtime import GraphDef, MetaGraphDef, SavedModel, tf
 

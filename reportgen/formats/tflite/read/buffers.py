@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 from reportgen.core.extent import Extent, whole_file
 from reportgen.core.model import SMALL_ELEMENTS, Finding, Graph, Model, Tensor, Weights, elements
 from reportgen.core.weights import decode_values, summarize
-from reportgen.discover import inside
+from reportgen.discover.walk import inside
 from reportgen.errors import damaged
 from reportgen.formats.tflite.read.flat import Table
 from reportgen.formats.tflite.read.schema import BufferField, ExternalField, ModelField, PairField

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from reportgen.core.model import Tensor
 from reportgen.core.text import shape_text
 from reportgen.errors import UsageError
-from reportgen.probe.subject import Subject
+from reportgen.execute.subject import Subject
 
 Inputs = str | os.PathLike[str] | Mapping[str, ArrayLike]
 

@@ -11,11 +11,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reportgen.addresses import INDEX_PAGE
 from reportgen.core.record import Index
 from reportgen.core.text import decode_document
 from reportgen.errors import UsageError
-from reportgen.write.embedding import embed
+from reportgen.site.addresses import INDEX_PAGE
+from reportgen.site.embedding import embed
 
 # Text is escaped, so only the templates' own tags can match these.
 _MAIN = re.compile(r"<main\b.*</main>", re.DOTALL)

@@ -9,9 +9,9 @@ from reportgen.containers.bundle import members
 from reportgen.core.extent import Extent, whole_file
 from reportgen.core.model import Graph, Model, Signature
 from reportgen.core.text import some_of
+from reportgen.discover.locate import locate_model
 from reportgen.errors import ModelError, UsageError, nearest
 from reportgen.formats.tflite.read.reader import read_tflite
-from reportgen.locate import locate_model
 
 
 @dataclass(frozen=True)

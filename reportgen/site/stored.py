@@ -8,16 +8,16 @@ from pathlib import Path
 import msgspec
 
 from reportgen import limits
-from reportgen.addresses import INDEX_DATA
 from reportgen.compare.releases import Release, StoredRecord
 from reportgen.core.record import Index, Report
 from reportgen.core.serial import read_stored, to_json
 from reportgen.core.text import decode_document
 from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size
-from reportgen.discover import inside
+from reportgen.discover.sniff import is_tflite, is_zip
+from reportgen.discover.walk import inside
 from reportgen.errors import ModelError, UsageError
-from reportgen.sniff import is_tflite, is_zip
-from reportgen.write.embedding import embedded_files
+from reportgen.site.addresses import INDEX_DATA
+from reportgen.site.embedding import embedded_files
 
 
 def load_stored(path: Path) -> Release | None:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from reportgen.core.model import Tensor
 from reportgen.core.topology import Wiring
 from reportgen.errors import ModelError, UsageError
-from reportgen.probe.feeds import Inputs, make_feeds
-from reportgen.probe.subject import Subject, open_subject
+from reportgen.execute.feeds import Inputs, make_feeds
+from reportgen.execute.subject import Subject, open_subject
 
 SATURATED_SHARE = 0.05
 _WITHOUT_VALUES = ("resource", "variant", "int2", "int4", "uint4")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reportgen.discover import ModelFile, inside
+from reportgen.discover.walk import ModelFile, inside
 from reportgen.run.tasks import CardFile
 
 _README = "readme.md"

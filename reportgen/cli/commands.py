@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from reportgen.core.text import plural, printable
-from reportgen.discover import discover
+from reportgen.discover.locate import locate_model
+from reportgen.discover.walk import discover
 from reportgen.errors import ModelError, UsageError
-from reportgen.locate import locate_model
 from reportgen.run import tasks
 from reportgen.run.pool import Pool
 from reportgen.settings import Settings, load_settings
-from reportgen.write.attachments import MARKDOWN_MARK, check_replaceable, replacing
+from reportgen.site.attachments import MARKDOWN_MARK, check_replaceable, replacing
 
 if TYPE_CHECKING:
     from reportgen.run.build import BuildResult
@@ -142,7 +142,7 @@ def diff(options: Namespace) -> int:
     from reportgen.render.markdown import diff_markdown
     from reportgen.render.terminal import diff_lines
     from reportgen.run.releases import compare_paths
-    from reportgen.theme import load_theme
+    from reportgen.site.theme import load_theme
 
     output: Path | None = options.output
     if output:

@@ -10,9 +10,9 @@ from pathlib import Path
 from reportgen import limits
 from reportgen.core.record import Omission
 from reportgen.core.text import path_text
+from reportgen.discover.sniff import EXTENSIONS, Content, NotAModel, sniff
 from reportgen.errors import ModelError, UsageError
 from reportgen.settings import Settings
-from reportgen.sniff import EXTENSIONS, Content, NotAModel, sniff
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 

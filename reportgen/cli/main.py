@@ -99,7 +99,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     options = make_parser().parse_args(arguments)
-    from reportgen import commands
+    from reportgen.cli import commands
     from reportgen.core.text import printable
 
     try:

@@ -13,8 +13,8 @@ import msgspec
 
 from reportgen.core.record import Entry, Omission
 from reportgen.core.serial import to_json
-from reportgen.discover import digest_files, inside
-from reportgen.write.folder import MANIFEST, SiteFolder
+from reportgen.discover.walk import digest_files, inside
+from reportgen.site.folder import MANIFEST, SiteFolder
 
 _LIBRARIES = (
     "ai-edge-litert",

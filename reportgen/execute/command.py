@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from reportgen.core.text import plural, shape_text
-from reportgen.probe.expose import expose_tensors
-from reportgen.probe.values import Probe, Statistics, probe_model
+from reportgen.execute.expose import expose_tensors
+from reportgen.execute.values import Probe, Statistics, probe_model
 from reportgen.render.terminal import columns
-from reportgen.write.attachments import MARK, check_replaceable, replacing
+from reportgen.site.attachments import MARK, check_replaceable, replacing
 
 _MOST_SATURATED = 10
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from reportgen.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, RECORD_SCHEMA, is_own_path
 from reportgen.errors import UsageError
-from reportgen.write.attachments import MARK, cannot_write
+from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, RECORD_SCHEMA, is_own_path
+from reportgen.site.attachments import MARK, cannot_write
 
 MANIFEST = ".reportgen.json"
 _WORK = ".reportgen-work"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from reportgen.core.record import Omission
-from reportgen.discover import ModelFile, discover
+from reportgen.discover.walk import ModelFile, discover
 from reportgen.errors import ModelError, UsageError, nearest
 from reportgen.settings import Settings
 

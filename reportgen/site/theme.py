@@ -5,10 +5,10 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
-from reportgen.addresses import is_own_path
-from reportgen.discover import inside
+from reportgen.discover.walk import inside
 from reportgen.errors import UsageError, nearest
 from reportgen.settings import Settings
+from reportgen.site.addresses import is_own_path
 
 
 @dataclass(frozen=True)

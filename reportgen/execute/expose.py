@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.errors import UsageError
+from reportgen.execute.subject import Subject, open_subject
 from reportgen.formats.tflite.read.flat import Flatbuffer
 from reportgen.formats.tflite.read.schema import ModelField, SubgraphField
-from reportgen.probe.subject import Subject, open_subject
-from reportgen.write.attachments import MARK, check_replaceable, replacing
+from reportgen.site.attachments import MARK, check_replaceable, replacing
 
 _LARGEST_FLATBUFFER = (1 << 31) - 1
 _LONGEST_ZIP_COMMENT = 0xFFFF

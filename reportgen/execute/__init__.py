@@ -1,0 +1,1 @@
+"""Feeding and running models. Nothing else runs one."""

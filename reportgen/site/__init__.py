@@ -1,0 +1,1 @@
+"""A report on disk: the folder, its one-file forms, the cache, and reading one back. Nothing is left half written."""
