@@ -10,13 +10,12 @@ from reportgen.compare.releases import StoredRecord
 from reportgen.core.model import Finding
 from reportgen.core.record import Diff, Entry, Index, ModelDiff, Omission, Report
 from reportgen.core.serial import read_stored, to_json
-from reportgen.core.text import decode_document
 from reportgen.discover.walk import ModelFile
 from reportgen.settings import ModelSettings
 from reportgen.site.theme import Theme
 
 if TYPE_CHECKING:
-    from reportgen.render.cards import Card
+    from reportgen.render.html.cards import Card
 
 
 @dataclass
@@ -80,14 +79,14 @@ def compare_records(old: StoredRecord | None, new: StoredRecord) -> ModelDiff:
 
 def warm_up(theme: Theme) -> None:
     """Get ready to render while another worker reads."""
-    import reportgen.render.model_page  # noqa: F401
-    from reportgen.render.environment import precompile
+    import reportgen.render.html.model_page  # noqa: F401
+    from reportgen.render.html.environment import precompile
 
     precompile(theme)
 
 
 def _card(file: CardFile | None, root: str) -> "Card | None":
-    from reportgen.render.cards import render_card
+    from reportgen.render.html.cards import render_card
 
     return render_card(file.path, file.folder, root) if file else None
 
@@ -108,7 +107,7 @@ def render_model(job: PageJob) -> Rendered:
     if job.theme is None:
         return Rendered(make_entry(report, job.download))
     from reportgen.draw.drawing import draw_model
-    from reportgen.render.model_page import model_files
+    from reportgen.render.html.model_page import model_files
 
     if not job.draw:
         message = "Drawing the graph failed or took too long. The tables still list every node and tensor."
@@ -121,17 +120,16 @@ def render_model(job: PageJob) -> Rendered:
 
 
 def render_index(index: Index, theme: Theme, card_file: CardFile | None) -> Rendered:
-    from reportgen.render.index_page import index_files
+    from reportgen.render.html.index_page import index_files
 
     card = _card(card_file, "")
     return Rendered(None, index_files(index, theme, card), card.consulted if card else [])
 
 
 def render_diff_page(diff: Diff, theme: Theme) -> bytes:
-    from reportgen.render.environment import render
+    from reportgen.render.html.diff_page import diff_page
 
-    styles = [decode_document(theme.files()[f"assets/{name}.css"]) for name in ("theme", "site", "custom")]
-    return render(theme, "diff.html", diff=diff, styles=styles)
+    return diff_page(diff, theme)
 
 
 def probe(path: Path, **options: Any) -> list[str]:

@@ -3,9 +3,9 @@
 import re
 
 from reportgen.core.model import elements
+from reportgen.core.quantized import integer_range
 from reportgen.core.record import Port
 from reportgen.core.text import float32_text
-from reportgen.formats.tflite.analyse.usage import integer_range
 
 
 def _parameters(port: Port) -> tuple[str, int, int, int] | None:

@@ -1,10 +1,11 @@
 """A TFLite model's inputs and outputs, with what they mean and how to convert their values."""
 
-from reportgen.core.model import DTYPE_BITS, Model, Node, PortMetadata, Shape, Tensor, byte_size, is_open
+from reportgen.core.model import Model, Node, PortMetadata, Shape, byte_size, is_open
 from reportgen.core.ops import DETECTION_OP
 from reportgen.core.ports import make_ports
-from reportgen.core.record import Formula, Port
-from reportgen.core.text import float32_text, value_text
+from reportgen.core.quantized import formula
+from reportgen.core.record import Port
+from reportgen.core.text import value_text
 
 _DETECTION_OUTPUTS = (
     "Boxes, as ymin, xmin, ymax, xmax from 0 to 1.",
@@ -12,32 +13,6 @@ _DETECTION_OUTPUTS = (
     "Score of each box.",
     "Number of valid boxes.",
 )
-
-
-def integer_range(dtype: str) -> tuple[int, int] | None:
-    if dtype not in DTYPE_BITS or "int" not in dtype:
-        return None
-    bits = DTYPE_BITS[dtype]
-    return (0, (1 << bits) - 1) if "uint" in dtype else (-(1 << bits - 1), (1 << bits - 1) - 1)
-
-
-def formula(tensor: Tensor) -> Formula | None:
-    """For a tensor with one scale."""
-    quantization, bounds = tensor.quantization, integer_range(tensor.dtype)
-    if not quantization or quantization.scheme != "per-tensor" or not quantization.scale[0] or not bounds:
-        return None
-    scale, zero_point = quantization.scale[0], quantization.zero_point[0]
-    low, high = bounds
-    return Formula(
-        f"real = {float32_text(scale)} * " + (f"(q{_signed(-zero_point)})" if zero_point else "q"),
-        f"q = clamp(round(real / {float32_text(scale)}){_signed(zero_point)}, {low}, {high})",
-        scale * (low - zero_point),
-        scale * (high - zero_point),
-    )
-
-
-def _signed(term: int) -> str:
-    return f" {'+' if term > 0 else '-'} {abs(term)}" if term else ""
 
 
 def find_ports(model: Model) -> tuple[list[Port], list[Port]]:

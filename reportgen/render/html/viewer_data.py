@@ -7,7 +7,7 @@ from reportgen.core.serial import to_json
 from reportgen.core.text import printable
 from reportgen.draw.drawing import Drawing
 from reportgen.render.cells import option_pairs
-from reportgen.render.tables import Cell, Table
+from reportgen.render.html.tables import Cell, Table
 
 _VIEW_FILE_BYTES = 60_000
 

@@ -12,11 +12,11 @@ from reportgen.core.serial import to_json
 from reportgen.core.text import printable
 from reportgen.draw.drawing import Drawing
 from reportgen.draw.svg import FAMILY_COLOURS
-from reportgen.render import charts
-from reportgen.render.cards import Card
-from reportgen.render.environment import render
-from reportgen.render.tables import node_table, tensor_table
-from reportgen.render.viewer_data import viewer_files
+from reportgen.render.html import charts
+from reportgen.render.html.cards import Card
+from reportgen.render.html.environment import render
+from reportgen.render.html.tables import node_table, tensor_table
+from reportgen.render.html.viewer_data import viewer_files
 from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE, model_folder
 from reportgen.site.theme import Theme
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
+from reportgen.core.quantized import formula
 from reportgen.core.record import Entry, Memory, Report
 from reportgen.core.text import printable, rounded_count, shorten, size_text
-from reportgen.formats.tflite.analyse.usage import formula
 
 _WIDTH, _HEIGHT = 640, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 68, 14, 10, 40

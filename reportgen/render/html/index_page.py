@@ -6,10 +6,10 @@ from markupsafe import Markup, escape
 from reportgen.core.record import Entry, Index, Report
 from reportgen.core.serial import to_json
 from reportgen.core.text import printable
-from reportgen.render import charts
-from reportgen.render.cards import Card
-from reportgen.render.environment import render
-from reportgen.render.viewer_data import data_script
+from reportgen.render.html import charts
+from reportgen.render.html.cards import Card
+from reportgen.render.html.environment import render
+from reportgen.render.html.viewer_data import data_script
 from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, INDEX_SCHEMA, NO_JEKYLL, RECORD_SCHEMA
 from reportgen.site.theme import Theme
 

@@ -1,0 +1,11 @@
+"""A diff as one page."""
+
+from reportgen.core.record import Diff
+from reportgen.core.text import decode_document
+from reportgen.render.html.environment import render
+from reportgen.site.theme import Theme
+
+
+def diff_page(diff: Diff, theme: Theme) -> bytes:
+    styles = [decode_document(theme.files()[f"assets/{name}.css"]) for name in ("theme", "site", "custom")]
+    return render(theme, "diff.html", diff=diff, styles=styles)
