@@ -36,4 +36,4 @@ bench: $(VENV)/installed  ## Time reportgen beside its peers; ONLY="tflite pages
 	$(BIN)/python -m benchmarks $(ONLY)
 
 fuzz: $(VENV)/installed  ## Build 12,000 damaged models
-	REPORTGEN_FUZZ_CASES=12000 $(BIN)/python -m pytest -q tests/test_fuzz.py
+	REPORTGEN_FUZZ_CASES=12000 $(BIN)/python -m pytest -q tests/run/test_fuzz.py

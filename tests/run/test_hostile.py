@@ -143,7 +143,7 @@ def test_graph_that_aborts_tensorflow_still_gets_its_page(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "function", "code"),
-    [("render.cards", "render_card", "card-failed"), ("draw.drawing", "lay_out", "drawing-failed")],
+    [("render.html.cards", "render_card", "card-failed"), ("draw.drawing", "lay_out", "drawing-failed")],
 )
 def test_card_and_drawing_fail_apart(tmp_path, module, function, code):
     one_op(input_name="bad").save(tmp_path / "models/bad.tflite")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.project.test_github import run_step
 from tests.support import PROJECT, SAMPLES, index_of
-from tests.test_github import run_step
 
 
 @pytest.fixture

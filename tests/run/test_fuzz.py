@@ -13,9 +13,9 @@ import tensorflow as tf
 from reportgen import build
 from tests.builders import graphs
 from tests.builders.tflite import calling, convolutions, transformer
+from tests.formats.graphdef.test_read import Network
 from tests.running import load_graph
 from tests.support import FROZEN, INT8, SAMPLES
-from tests.test_read_graphs import Network
 
 CASES = int(os.environ.get("REPORTGEN_FUZZ_CASES", "300"))
 SEED = int(os.environ.get("REPORTGEN_FUZZ_SEED", "0"))

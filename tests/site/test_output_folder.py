@@ -86,7 +86,7 @@ def test_changed_setting_or_program_rebuilds(models, site, tmp_path):
         return "unchanged" in run("build", models, "-o", site, "--title", title, cwd=tmp_path / "program").stdout
 
     assert [reuses(title) for title in ("One", "One", "Other")] == [False, True, False]
-    for name in ("ops.py", "templates/macros.html"):
+    for name in ("core/ops.py", "templates/macros.html"):
         with (tmp_path / "program/reportgen" / name).open("a") as file:
             file.write("\n")
         assert not reuses("Other")
