@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reportgen.core.record import Diff, Report
+from reportgen.core.record.changes import Diff
+from reportgen.core.record.report import Report
 from reportgen.discover.locate import locate_model
 from reportgen.errors import UsageError
 from reportgen.settings import Settings

@@ -7,7 +7,7 @@ from reportgen.analyse.macs import count_macs, is_layer
 from reportgen.analyse.parameters import ParameterCount
 from reportgen.core.model import Model, Node, is_open
 from reportgen.core.ops import PRECOMPILED
-from reportgen.core.record import ByteShare, Cost
+from reportgen.core.record.cost import ByteShare, Cost
 from reportgen.core.topology import Wiring, call_order, reach
 
 _BRANCHES = ("then", "else", "branch", "then_branch", "else_branch", "branches")

@@ -8,7 +8,8 @@ from reportgen.analyse.findings import check_weights
 from reportgen.analyse.folding import fold_constants, publish_settings
 from reportgen.analyse.verdict import judge_quantization
 from reportgen.core.model import Model
-from reportgen.core.record import SCHEMA_VERSION, Port, Report
+from reportgen.core.record.ports import Port
+from reportgen.core.record.report import SCHEMA_VERSION, Report
 from reportgen.core.topology import Wiring, call_order, callees, reach
 from reportgen.settings import ModelSettings
 

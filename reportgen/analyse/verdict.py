@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reportgen.core.model import OMITTED, Graph, Model, Node, Tensor, is_float
 from reportgen.core.ops import PRECOMPILED
-from reportgen.core.record import QuantizationSummary, Verdict
+from reportgen.core.record.cost import QuantizationSummary, Verdict
 
 EXPLANATIONS: dict[Verdict, str] = {
     "opaque": "The network is compiled into a custom op, so its types cannot be seen.",

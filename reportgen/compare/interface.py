@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from reportgen.core.ports import make_ports
-from reportgen.core.record import Change, Port, Report
+from reportgen.core.record.changes import Change
+from reportgen.core.record.ports import Port
+from reportgen.core.record.report import Report
 from reportgen.core.text import shape_text, shorten, some_of, value_text, version_key
 
 

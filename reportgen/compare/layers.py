@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from reportgen.core.model import OMITTED, Graph, Node, Tensor
-from reportgen.core.record import LayerChange
+from reportgen.core.record.changes import LayerChange
 from reportgen.core.text import compact_shape, value_text
 from reportgen.core.topology import Wiring, postorder, reach
 

@@ -2,7 +2,8 @@
 
 from reportgen.compare.interface import breaking_changes
 from reportgen.compare.layers import compare_layers
-from reportgen.core.record import Change, Figure, ModelDiff, Report
+from reportgen.core.record.changes import Change, Figure, ModelDiff
+from reportgen.core.record.report import Report
 from reportgen.core.text import plural
 
 _VARIABLES = "Variables SHA-256"

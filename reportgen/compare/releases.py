@@ -5,7 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reportgen.core.record import Change, ModelDiff, Omission
+from reportgen.core.record.changes import Change, ModelDiff
+from reportgen.core.record.omission import Omission
 
 
 class StoredRecord(NamedTuple):

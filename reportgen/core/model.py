@@ -13,6 +13,8 @@ from msgspec import Struct
 Shape = list[int | None] | None
 Format = Literal["tflite", "graphdef", "metagraph", "saved_model"]
 TensorKind = Literal["input", "output", "constant", "variable", "intermediate", "missing"]
+NodeAddress = tuple[int, int]
+"""A graph's index and a node's index in it."""
 Part = Literal[
     "model",
     "gradients",

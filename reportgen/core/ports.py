@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec.structs import asdict
 
 from reportgen.core.model import Graph, Shape, Tensor
-from reportgen.core.record import Port, Role
+from reportgen.core.record.ports import Port, Role
 
 
 def make_ports(graph: Graph, indices: Iterable[int], role: Role, aliases: Mapping[str, int] | None) -> list[Port]:

@@ -1,7 +1,7 @@
 """Between quantized and real values."""
 
 from reportgen.core.model import DTYPE_BITS, Tensor
-from reportgen.core.record import Formula
+from reportgen.core.record.ports import Formula
 from reportgen.core.text import float32_text
 
 

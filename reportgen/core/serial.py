@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from reportgen.core.record import SCHEMA_VERSION
+from reportgen.core.record.report import SCHEMA_VERSION
 from reportgen.errors import UsageError
 
 Stored = TypeVar("Stored")

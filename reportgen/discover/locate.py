@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from reportgen.core.record import Omission
+from reportgen.core.record.omission import Omission
 from reportgen.discover.walk import ModelFile, discover
 from reportgen.errors import ModelError, UsageError, nearest
 from reportgen.settings import Settings

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reportgen import limits
-from reportgen.core.record import Omission
+from reportgen.core.record.omission import Omission
 from reportgen.core.text import path_text
 from reportgen.discover.sniff import EXTENSIONS, Content, NotAModel, sniff
 from reportgen.errors import ModelError, UsageError

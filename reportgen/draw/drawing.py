@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reportgen.core.record import Report
+from reportgen.core.record.report import Report
 from reportgen.draw.layout import lay_out
 from reportgen.draw.svg import to_svg
 from reportgen.draw.views import View, graph_views

@@ -1,7 +1,8 @@
 """How the facts of a tensor, a port or a node read in a table, on a page or in the terminal."""
 
 from reportgen.core.model import Graph, Node, Quantization, Tensor
-from reportgen.core.record import AcceptedShape, Dimension, Port, PortSummary
+from reportgen.core.record.index import PortSummary
+from reportgen.core.record.ports import AcceptedShape, Dimension, Port
 from reportgen.core.text import float32_text, shape_text, value_text
 
 FORMAT_NAMES = {"tflite": "TFLite", "graphdef": "GraphDef", "metagraph": "MetaGraph", "saved_model": "SavedModel"}

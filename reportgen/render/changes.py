@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reportgen.core.record import Figure, LayerChange, ModelDiff
+from reportgen.core.record.changes import Figure, LayerChange, ModelDiff
 from reportgen.core.text import count_text
 
 

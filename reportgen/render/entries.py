@@ -2,7 +2,8 @@
 
 from urllib.parse import quote
 
-from reportgen.core.record import Entry, Report
+from reportgen.core.record.index import Entry
+from reportgen.core.record.report import Report
 from reportgen.render.cells import summarize_port
 from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE, model_folder
 

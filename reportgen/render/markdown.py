@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
-from reportgen.core.record import Diff, Entry, Index, ModelDiff, Omission
+from reportgen.core.record.changes import Diff, ModelDiff
+from reportgen.core.record.index import Entry, Index
+from reportgen.core.record.omission import Omission
 from reportgen.core.text import count_text, plural, printable, rounded_count, shape_text, shorten, size_text, some_of
 from reportgen.render import changes
 from reportgen.render.cells import FORMAT_NAMES

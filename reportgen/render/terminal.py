@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.core.record import Diff, ModelDiff, Port, Report
+from reportgen.core.record.changes import Diff, ModelDiff
+from reportgen.core.record.ports import Port
+from reportgen.core.record.report import Report
 from reportgen.core.text import count_text, plural, printable, shape_text, size_text, some_of, value_text
 from reportgen.render import cells, changes
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.compare.releases import Pairing
-from reportgen.core.record import Index
+from reportgen.core.record.index import Index
 from reportgen.core.text import size_text
 from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import UsageError, nearest

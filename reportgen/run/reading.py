@@ -7,7 +7,8 @@ from functools import partial
 from reportgen.analyse.report import Origin, analyse
 from reportgen.core.extent import whole_file
 from reportgen.core.model import Model
-from reportgen.core.record import Omission, Report
+from reportgen.core.record.omission import Omission
+from reportgen.core.record.report import Report
 from reportgen.discover.walk import ModelFile
 from reportgen.errors import ModelError
 from reportgen.settings import ModelSettings

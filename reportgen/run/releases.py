@@ -6,7 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from reportgen.compare.releases import Pairing, Release
-from reportgen.core.record import SCHEMA_VERSION, Diff, ModelDiff, Omission
+from reportgen.core.record.changes import Diff, ModelDiff
+from reportgen.core.record.omission import Omission
+from reportgen.core.record.report import SCHEMA_VERSION
 from reportgen.discover.walk import Discovery, ModelFile, discover, no_model_found
 from reportgen.errors import ModelError, UsageError
 from reportgen.limits import MIB

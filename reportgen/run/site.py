@@ -8,7 +8,9 @@ from operator import attrgetter
 from pathlib import Path
 
 from reportgen.compare.releases import Pairing
-from reportgen.core.record import SCHEMA_VERSION, Index, Omission
+from reportgen.core.record.index import Index
+from reportgen.core.record.omission import Omission
+from reportgen.core.record.report import SCHEMA_VERSION
 from reportgen.discover.cards import CardFinder
 from reportgen.discover.walk import Discovery, ModelFile
 from reportgen.errors import ModelError

@@ -8,7 +8,10 @@ import msgspec
 
 from reportgen.compare.releases import StoredRecord
 from reportgen.core.model import Finding
-from reportgen.core.record import Diff, Entry, Index, ModelDiff, Omission, Report
+from reportgen.core.record.changes import Diff, ModelDiff
+from reportgen.core.record.index import Entry, Index
+from reportgen.core.record.omission import Omission
+from reportgen.core.record.report import Report
 from reportgen.core.serial import read_stored, to_json
 from reportgen.discover.walk import ModelFile
 from reportgen.settings import ModelSettings

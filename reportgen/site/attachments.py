@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from reportgen.core.record import Index
+from reportgen.core.record.index import Index
 from reportgen.errors import UsageError
 
 MARK = "Written by reportgen"

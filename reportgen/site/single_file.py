@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reportgen.core.record import Index
+from reportgen.core.record.index import Index
 from reportgen.core.text import decode_document
 from reportgen.errors import UsageError
 from reportgen.site.addresses import INDEX_PAGE

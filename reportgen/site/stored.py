@@ -9,7 +9,8 @@ import msgspec
 
 from reportgen import limits
 from reportgen.compare.releases import Release, StoredRecord
-from reportgen.core.record import Index, Report
+from reportgen.core.record.index import Index
+from reportgen.core.record.report import Report
 from reportgen.core.serial import read_stored, to_json
 from reportgen.core.text import decode_document
 from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size

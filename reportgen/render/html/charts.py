@@ -7,7 +7,9 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 
 from reportgen.core.quantized import formula
-from reportgen.core.record import Entry, Memory, Report
+from reportgen.core.record.device import Memory
+from reportgen.core.record.index import Entry
+from reportgen.core.record.report import Report
 from reportgen.core.text import printable, rounded_count, shorten, size_text
 
 _WIDTH, _HEIGHT = 640, 250

@@ -1,6 +1,6 @@
 """A diff as one page."""
 
-from reportgen.core.record import Diff
+from reportgen.core.record.changes import Diff
 from reportgen.core.text import decode_document
 from reportgen.render.html.environment import render
 from reportgen.site.theme import Theme

@@ -3,7 +3,8 @@
 import msgspec
 from markupsafe import Markup, escape
 
-from reportgen.core.record import Entry, Index, Report
+from reportgen.core.record.index import Entry, Index
+from reportgen.core.record.report import Report
 from reportgen.core.serial import to_json
 from reportgen.core.text import printable
 from reportgen.render.html import charts

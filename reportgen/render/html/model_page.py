@@ -7,7 +7,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from reportgen.core.ops import family
-from reportgen.core.record import Report
+from reportgen.core.record.report import Report
 from reportgen.core.serial import to_json
 from reportgen.core.text import printable
 from reportgen.draw.drawing import Drawing

@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup, escape
 
 from reportgen.core.model import OMITTED, Graph, Node, Quantization, Tensor
-from reportgen.core.record import Report
+from reportgen.core.record.report import Report
 from reportgen.core.text import printable, shape_text, some_of, value_text
 from reportgen.render import cells
 

@@ -6,7 +6,8 @@ from importlib import resources
 
 from reportgen.core.model import Node, is_open
 from reportgen.core.ports import feed_shape
-from reportgen.core.record import Obstacle, Port
+from reportgen.core.record.conversion import Obstacle
+from reportgen.core.record.ports import Port
 from reportgen.core.text import some_of
 from reportgen.core.topology import callees, reach
 from reportgen.formats.graphdef.flow import Flow

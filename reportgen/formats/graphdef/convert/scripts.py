@@ -5,7 +5,8 @@ from pathlib import PurePath
 
 from reportgen.core.model import DTYPE_BITS, Model, is_open
 from reportgen.core.ports import feed_shape
-from reportgen.core.record import Conversion, Obstacle, Port
+from reportgen.core.record.conversion import Conversion, Obstacle
+from reportgen.core.record.ports import Port
 from reportgen.formats.graphdef.convert.obstacles import find_obstacles, has_quantized_weights
 from reportgen.formats.graphdef.interface.answer import Answer
 

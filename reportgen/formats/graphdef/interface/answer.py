@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from reportgen.core.model import Finding, Model, Part, Signature
 from reportgen.core.ports import make_ports, refresh
-from reportgen.core.record import Candidate, GraphInterface, Port
+from reportgen.core.record.graphs import Candidate, GraphInterface
+from reportgen.core.record.ports import Port
 from reportgen.core.text import plural, some_of
 from reportgen.core.topology import postorder
 from reportgen.errors import ModelError, nearest

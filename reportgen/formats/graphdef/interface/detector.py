@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from reportgen.core.ops import DETECTION_OP
-from reportgen.core.record import DetectorCut
+from reportgen.core.record.graphs import DetectorCut
 from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.heads import finish_head
 

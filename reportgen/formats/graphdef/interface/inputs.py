@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reportgen.core.model import elements, is_float
-from reportgen.core.record import Role
+from reportgen.core.record.ports import Role
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import SHAPE_OPS, Flow
 from reportgen.formats.graphdef.interface.losses import Loss

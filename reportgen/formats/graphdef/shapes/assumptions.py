@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from reportgen.core.model import Finding, Shape, Trial, byte_size, is_open
-from reportgen.core.record import Port
+from reportgen.core.record.ports import Port
 from reportgen.core.text import shape_text, some_of
 from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.shapes.search import ShapeSearch

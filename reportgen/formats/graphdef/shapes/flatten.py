@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from reportgen.core.model import Shape, Trial, elements, is_open
-from reportgen.core.record import Dimension
+from reportgen.core.record.ports import Dimension
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import ELEMENTWISE, Flow
 from reportgen.formats.graphdef.shapes.trials import Trials

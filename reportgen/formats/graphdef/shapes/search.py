@@ -6,7 +6,7 @@ from typing import Any
 
 from reportgen.core.model import Shape, Trial, is_open
 from reportgen.core.ops import family
-from reportgen.core.record import AcceptedShape, Dimension
+from reportgen.core.record.ports import AcceptedShape, Dimension
 from reportgen.core.text import shape_text
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import ELEMENTWISE

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 
-from reportgen.core.record import Dimension
+from reportgen.core.record.ports import Dimension
 
 _STEPS = (1, 2, 4, 8, 16, 32, 64, 128)
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from reportgen.analyse.findings import about
 from reportgen.core.model import Finding, Model, Node, is_float, is_open
 from reportgen.core.ops import DETECTION_OP, PRECOMPILED
-from reportgen.core.record import Deployment, QuantizationSummary, SpecialOp
+from reportgen.core.record.cost import QuantizationSummary
+from reportgen.core.record.device import Deployment, SpecialOp
 from reportgen.core.text import plural, some_of, version_key
 
 _SHIPPED_CUSTOM_OPS = (DETECTION_OP, "AudioSpectrogram", "Mfcc", "NumericVerify")

@@ -3,9 +3,9 @@
 import itertools
 from collections import defaultdict
 
-from reportgen.core.model import OMITTED, Model, is_open
+from reportgen.core.model import OMITTED, Model, NodeAddress, is_open
 from reportgen.core.ops import PRECOMPILED
-from reportgen.core.record import Memory, NodeAddress, Placement
+from reportgen.core.record.device import Memory, Placement
 from reportgen.core.text import some_of
 
 _ALIGNMENT = 16

@@ -4,7 +4,7 @@ import re
 
 from reportgen.core.model import elements
 from reportgen.core.quantized import integer_range
-from reportgen.core.record import Port
+from reportgen.core.record.ports import Port
 from reportgen.core.text import float32_text
 
 

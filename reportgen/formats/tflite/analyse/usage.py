@@ -4,7 +4,7 @@ from reportgen.core.model import Model, Node, PortMetadata, Shape, byte_size, is
 from reportgen.core.ops import DETECTION_OP
 from reportgen.core.ports import make_ports
 from reportgen.core.quantized import formula
-from reportgen.core.record import Port
+from reportgen.core.record.ports import Port
 from reportgen.core.text import value_text
 
 _DETECTION_OUTPUTS = (

@@ -1,0 +1,1 @@
+"""What reportgen publishes and stores. Each new field needs a default, so that older records still open."""

@@ -1,0 +1,61 @@
+"""`index.json`: the models of a site, in brief."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from reportgen.core.model import Finding, Format, Shape
+from reportgen.core.record.changes import ModelDiff
+from reportgen.core.record.cost import Verdict
+from reportgen.core.record.omission import Omission
+
+
+class PortSummary(Struct):
+    name: str
+    dtype: str
+    shape: Shape
+    bytes: int | None
+    scale: str
+    zero_point: str
+    key: str | None = None
+    value: Any = None
+    suggested_shape: Shape = None
+
+
+class Entry(Struct, kw_only=True):
+    """One model on the index."""
+
+    source: str
+    page: str
+    data: str
+    sha256: str
+    bytes: int
+    format: Format
+    inputs: list[PortSummary]
+    outputs: list[PortSummary]
+    quantization: Verdict
+    op_counts: dict[str, int]
+    parameters: int | None
+    macs: int | None
+    macs_assume_size: bool
+    arena_bytes: int | None
+    minimum_runtime: str | None
+    findings: list[Finding]
+    download: str | None = None
+    changes: ModelDiff | None = None
+
+
+class Index(Struct, kw_only=True):
+    """`index.json`."""
+
+    schema_version: int
+    title: str = ""
+    models: list[Entry]
+    failed: list[Omission]
+    skipped: list[Omission]
+    removed: list[ModelDiff] = []
+    files: list[str] = []
+
+    @property
+    def diffs(self) -> list[ModelDiff]:
+        return [entry.changes for entry in self.models if entry.changes] + self.removed

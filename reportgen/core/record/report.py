@@ -1,0 +1,40 @@
+"""The record of one model. Pages, the index, the terminal, Markdown and the diff all read this and nothing else."""
+
+from msgspec import Struct
+
+from reportgen.core.model import Finding, Format, Graph, Metadata, PackedFile, Signature
+from reportgen.core.record.changes import ModelDiff
+from reportgen.core.record.conversion import Conversion
+from reportgen.core.record.cost import Cost, QuantizationSummary
+from reportgen.core.record.device import Deployment, Memory
+from reportgen.core.record.graphs import GraphInterface
+from reportgen.core.record.ports import Port
+
+SCHEMA_VERSION = 1
+
+
+class Report(Struct, kw_only=True):
+    schema_version: int
+    source: str
+    sha256: str
+    bytes: int
+    format: Format
+    inputs: list[Port]
+    outputs: list[Port]
+    op_counts: dict[str, int]
+    parameters: int | None
+    macs: int | None
+    findings: list[Finding]
+    quantization: QuantizationSummary
+    cost: Cost
+    details: dict[str, str] = {}
+    signatures: list[Signature] = []
+    snippets: dict[str, str] = {}
+    memory: Memory | None = None
+    deployment: Deployment | None = None
+    metadata: Metadata | None = None
+    packed_files: list[PackedFile] = []
+    interface: GraphInterface | None = None
+    conversion: Conversion | None = None
+    changes: ModelDiff | None = None
+    graphs: list[Graph]
