@@ -14,13 +14,36 @@ INT8 = SAMPLES / "classifier/shapes_int8.tflite"
 FLOAT = SAMPLES / "classifier/shapes_float.tflite"
 FROZEN = SAMPLES / "classifier/shapes_frozen.pb"
 CORPUS = Path(os.environ.get("REPORTGEN_CORPUS", PROJECT.parent / "shared/corpus")).absolute()
+MORE_GRAPHS = CORPUS.parent / "more-graphs"
+CONTAINERS = CORPUS.parent / "containers"
+CASES = CORPUS.parent / "cases"
 
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus; set REPORTGEN_CORPUS")
+
+def needs_folder(folder):
+    reason = f"no {folder.name} folder; set REPORTGEN_CORPUS to the corpus, with the other sets beside it"
+    return pytest.mark.skipif(not folder.is_dir(), reason=reason)
+
+
+needs_corpus = needs_folder(CORPUS)
+needs_more_graphs = needs_folder(MORE_GRAPHS)
+needs_containers = needs_folder(CONTAINERS)
+needs_cases = needs_folder(CASES)
+
+
+def files_in(folder, *patterns):
+    """A test case for each match. Without the folder, a skipped case for each pattern."""
+    if not folder.is_dir():
+        return [pytest.param(None, id=pattern, marks=needs_folder(folder)) for pattern in patterns]
+    files = []
+    for pattern in patterns:
+        matches = list(folder.glob(pattern))
+        assert matches, f"nothing in {folder} matches {pattern}"
+        files += matches
+    return [pytest.param(path, id=path.name) for path in sorted(files)]
 
 
 def corpus_files(*patterns):
-    files = sorted(path for pattern in patterns for path in CORPUS.glob(pattern))
-    return [pytest.param(path, id=path.name) for path in files] or [pytest.param(None, marks=needs_corpus)]
+    return files_in(CORPUS, *patterns)
 
 
 def command(*arguments):
