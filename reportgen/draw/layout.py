@@ -7,22 +7,22 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
+from graphviz import Digraph
 from pygraphviz import AGraph
 
 from reportgen.draw.views import View
 
 Point = tuple[float, float]
+_Pairs = tuple[tuple[int, int], ...]
 _POINTS_PER_INCH = 72
 _MARGIN = 16
 _LABEL_OVERHANG = 40
 # The limits bound dot's iterations, so that time follows from structure and the result stays reproducible.
-_HEAD = """digraph {
-graph [nodesep=0.3 ranksep=0.47 nslimit=2 nslimit1=4 mclimit=0.4]
-node [shape=box fixedsize=true label=""]
-edge [arrowhead=none]
-"""
+_GRAPH = {"nodesep": "0.3", "ranksep": "0.47", "nslimit": "2", "nslimit1": "4", "mclimit": "0.4"}
+_NODE = {"shape": "box", "fixedsize": "true", "label": ""}
+_EDGE = {"arrowhead": "none"}
 _MOST_PIECES_IN_A_ROW = 5
-_AS_A_GRID = f'graph [pack=20 packmode="array_it{_MOST_PIECES_IN_A_ROW}"]\n'
+_AS_A_GRID = {"pack": "20", "packmode": f"array_it{_MOST_PIECES_IN_A_ROW}"}
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,21 @@ def lay_out(view: View) -> Layout:
     return _run_dot(tuple(box.size() for box in view.boxes), edges, as_grid)
 
 
+def _source(sizes: _Pairs, edges: _Pairs, as_grid: bool) -> str:
+    dot = Digraph(graph_attr=_GRAPH, node_attr=_NODE, edge_attr=_EDGE)
+    if as_grid:
+        dot.graph_attr.update(_AS_A_GRID)
+    for at, (wide, high) in enumerate(sizes):
+        dot.node(str(at), width=f"{wide / _POINTS_PER_INCH:.3f}", height=f"{high / _POINTS_PER_INCH:.3f}")
+    dot.edges((str(source), str(target)) for source, target in edges)
+    text: str = dot.source
+    return text
+
+
 # The layers of a transformer, and the traces of one function, repeat a layout many times.
 @lru_cache(maxsize=64)
-def _run_dot(sizes: tuple[tuple[int, int], ...], edges: tuple[tuple[int, int], ...], as_grid: bool) -> Layout:
-    statements = [_HEAD, _AS_A_GRID if as_grid else ""]
-    for at, (wide, high) in enumerate(sizes):
-        statements.append(f"{at} [width={wide / _POINTS_PER_INCH:.3f} height={high / _POINTS_PER_INCH:.3f}]")
-    statements += [f"{source} -> {target}" for source, target in edges]
-    graph = AGraph(string="\n".join(statements) + "}")
+def _run_dot(sizes: _Pairs, edges: _Pairs, as_grid: bool) -> Layout:
+    graph = AGraph(string=_source(sizes, edges, as_grid))
     plain = graph.draw(format="plain", prog="dot").decode()
     graph.close()
     lines = [line.split() for line in plain.replace("\\\n", "").splitlines()]
