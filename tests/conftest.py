@@ -4,11 +4,18 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from reportgen import read_model
 from tests.support import CORPUS, run
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Gives the record of what a TFLite `Builder` holds."""
+    return lambda builder: read_model(builder.save(tmp_path / "model.tflite"))
 
 
 @pytest.fixture(scope="session")

@@ -209,3 +209,13 @@ def calling(depth, target, calls=1):
         if level < depth - 1:
             builder.subgraph(f"level {level}")
     return builder
+
+
+def dense(dtype="int8", weights="int8", weight_zero=0, bias_scale=0.125, dequantized=False):
+    builder = Builder()
+    scaled = {} if dtype == "float32" else {"scale": 0.5}
+    x = builder.tensor("x", [1, 4], dtype, **scaled)
+    w = builder.tensor("w", [2, 4], weights, scale=0.25, zero_point=weight_zero, buffer=builder.buffer(bytes(range(8))))
+    b = builder.tensor("b", [2], "int32", [1, 2], bias_scale) if scaled else -1
+    w = builder.op("DEQUANTIZE", [w], [builder.tensor("real", [2, 4])]) if dequantized else w
+    return builder.ends([x], [builder.op("FULLY_CONNECTED", [x, w, b], [builder.tensor("y", [1, 2], dtype, **scaled)])])

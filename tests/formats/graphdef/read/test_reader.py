@@ -1,17 +1,16 @@
-"""Reading TensorFlow's formats."""
+"""Reading TensorFlow's graphs."""
 
 import shutil
 
 import numpy as np
 import pytest
 import tensorflow as tf
-from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from reportgen import ModelError, read_model
 from tests.builders import graphs
 from tests.builders.graphs import v1
 from tests.running import load_graph
-from tests.support import FROZEN, codes, corpus_files, needs_corpus, records_of
+from tests.support import FROZEN, codes, corpus_files
 
 
 def tensors(report):
@@ -25,6 +24,8 @@ def text_graph(tmp_path, text):
 
 PLACEHOLDER = """node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
   attr { key: "shape" value { shape { dim { size: 1 } dim { size: 4 } } } } }"""
+
+
 FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
 
 
@@ -102,93 +103,6 @@ def test_fake_quant_parameters_are_those_that_tensorflow_applies(tmp_path):
     np.testing.assert_allclose(quantization.scale[0] * (levels - quantization.zero_point[0]), expected, atol=1e-6)
     assert (tensors(report)["packed"].quantization.min, tensors(report)["packed"].quantization.max) == ([-1], [3])
     assert report.quantization.verdict == "fake-quantized"
-
-
-class Network(tf.Module):
-    def __init__(self):
-        self.kernel = tf.Variable(tf.ones([3, 3, 2, 5]))
-
-    @tf.function(input_signature=[tf.TensorSpec([None, 8, 8, 2], name="image")])
-    def serve(self, image):
-        return {"features": tf.nn.conv2d(image, self.kernel, 1, "SAME")}
-
-    @tf.function(input_signature=[tf.TensorSpec([1, 8, 8, 2])])
-    def never_served(self, image):
-        return tf.nn.conv2d(image, self.kernel, 2, "SAME")
-
-
-def test_saved_model_counts_what_its_signature_reaches(tmp_path, monkeypatch):
-    network = Network()
-    tf.saved_model.save(network, tmp_path / "net", network.serve)
-    report = read_model(tmp_path / "net")
-    assert (report.source, report.format) == ("net", "saved_model")
-    assert (report.op_counts["Conv2D"], report.parameters, report.macs) == (1, 90, 8 * 8 * 90)
-    assert [(port.key, port.working_shape) for port in (*report.inputs, *report.outputs)] == [
-        ("image", [1, 8, 8, 2]),
-        ("features", [1, 8, 8, 5]),
-    ]
-    assert report.bytes == sum(
-        path.stat().st_size for path in (tmp_path / "net").rglob("*.*") if "fingerprint" not in path.name
-    )
-    monkeypatch.chdir(tmp_path / "net")
-    scope = {}
-    exec(report.snippets["run"], scope)
-    assert scope["results"]["features"].shape == [1, 8, 8, 5]
-    assert read_model(shutil.copyfile("saved_model.pb", tmp_path / "renamed.pb")).format == "saved_model"
-
-
-def test_graph_that_is_a_single_call(tmp_path):
-    inner = tf.function(lambda x: tf.nn.conv2d(x, tf.ones([3, 3, 2, 5]) * 2, 1, "VALID"))
-    outer = tf.function(lambda x: inner(x)).get_concrete_function(tf.TensorSpec([1, None, None, 2]))
-    report = read_model(graphs.save(outer.graph, tmp_path / "call.pb"))
-    assert report.op_counts["Conv2D"] == 1
-    assert report.inputs[0].suggested_shape == [1, 224, 224, 2]
-    assert (report.outputs[0].assumed_shape, report.macs) == ([1, 222, 222, 5], 222 * 222 * 90)
-
-
-def test_parameters_equal_keras(tmp_path):
-    layers = tf.keras.layers
-    model = tf.keras.Sequential(
-        [
-            tf.keras.Input((12, 12, 3)),
-            layers.Conv2D(8, 3, bias_initializer="random_normal"),
-            layers.DepthwiseConv2D(3, bias_initializer="random_normal", activation="relu"),
-            layers.Conv2D(6, 1, bias_initializer="random_normal", activation="relu"),
-            layers.Conv2DTranspose(4, 2, 2, bias_initializer="random_normal", activation="relu"),
-            layers.Flatten(),
-            layers.Dense(1, bias_initializer="random_normal"),
-        ]
-    )
-    macs = 100 * 8 * 27 + 64 * (8 * 9 + 8 * 6) + 64 * 6 * 4 * 4 + 16 * 16 * 4
-    for with_norm in (False, True):
-        if with_norm:
-            model.add(layers.BatchNormalization())
-        frozen = convert_variables_to_constants_v2(
-            tf.function(lambda x: model(x)).get_concrete_function(tf.TensorSpec([1, 12, 12, 3]))
-        )
-        report = read_model(graphs.save(frozen.graph, tmp_path / "net.pb"))
-        assert (report.parameters, report.macs) == (model.count_params(), macs)
-        if not with_norm:  # the converter folds that into the layer before
-            (tmp_path / "net.tflite").write_bytes(tf.lite.TFLiteConverter.from_concrete_functions([frozen]).convert())
-            report = read_model(tmp_path / "net.tflite")
-            assert (report.parameters, report.macs) == (model.count_params(), macs)
-
-
-def test_einsum_macs(tmp_path):
-    with graphs.new_graph() as graph:
-        tf.einsum("...d,dhk->...hk", v1.placeholder(tf.float32, [2, 7, 16]), graphs.weights("w", [16, 4, 8], False))
-    assert read_model(graphs.save(graph, tmp_path / "net.pb")).macs == 2 * 7 * 16 * 4 * 8
-
-
-@needs_corpus
-def test_corpus_saved_model_matches_its_tflite(corpus_site):
-    records = records_of(corpus_site)
-    saved = records["graphs/mlperf_kws_ref_model"]
-    assert saved["op_counts"]["Conv2D"] == 5
-    assert saved["macs"] == records["tflite/mlperf_kws_ref_model.tflite"]["macs"]
-    assert "dangling-input" in [
-        finding["code"] for finding in records["not-models/supby_opencv_face_detector.pbtxt"]["findings"]
-    ]
 
 
 def test_listed_and_packed_values_are_the_same_weights(tmp_path):

@@ -1,4 +1,4 @@
-"""The code that a graph's page offers is run, and held against the graph itself."""
+"""The conversion that a graph's page offers is run, and held against the graph itself."""
 
 import ctypes
 import os
@@ -20,6 +20,8 @@ from tests.running import example_feeds, run_graph, run_tflite
 from tests.support import FROZEN, corpus_files, run
 
 FIXTURES = ["proposal_net", "embedding_net", "flatten_classifier", "detector", "u_net", "from_iterator"]
+
+
 SIGNS_OF = {"quantized-ops": "qint32", "control-flow": "Control Flow V1|while/", "custom-ops": "not registered|Op type"}
 
 
