@@ -166,3 +166,16 @@ def anonymized(source, path):
     graph_def.node.reverse()
     path.write_bytes(graph_def.SerializeToString())
     return names
+
+
+class Network(tf.Module):
+    def __init__(self):
+        self.kernel = tf.Variable(tf.ones([3, 3, 2, 5]))
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 8, 8, 2], name="image")])
+    def serve(self, image):
+        return {"features": tf.nn.conv2d(image, self.kernel, 1, "SAME")}
+
+    @tf.function(input_signature=[tf.TensorSpec([1, 8, 8, 2])])
+    def never_served(self, image):
+        return tf.nn.conv2d(image, self.kernel, 2, "SAME")

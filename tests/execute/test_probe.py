@@ -6,6 +6,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from reportgen import UsageError, expose_tensors, probe_model, read_model
 from tests.builders.tflite import convolutions, one_op
+from tests.closeness import assert_close
 from tests.running import run_tflite
 from tests.support import CORPUS, FROZEN, INT8, corpus_files, needs_corpus, run
 
@@ -19,7 +20,7 @@ def test_zeros_give_the_bias_at_every_position(model, tmp_path):
     printed = run("probe", model, "--tensor", "conv0/out", "--tensor", 2, "-o", tmp_path / "values.npz").stdout
     values = np.load(tmp_path / "values.npz")
     assert sorted(values) == ["2", "3"]
-    np.testing.assert_array_equal(values["3"], np.broadcast_to(values["2"], (1, 8, 8, 4)))
+    assert_close(values["3"], np.broadcast_to(values["2"], (1, 8, 8, 4)))
     assert f"{values['2'].max():.6g}" in printed
     run("probe", model, "-o", tmp_path / "values.npz")
     assert len(np.load(tmp_path / "values.npz")) == 13
@@ -30,8 +31,8 @@ def test_exposed_copy_gives_the_same_under_a_default_interpreter(model, tmp_path
     run("probe", model, "--tensor", 3, "--expose", tmp_path / "copy.tflite")
     probe = probe_model(model)
     final, inner = run_tflite(tmp_path / "copy.tflite", [np.zeros((1, 8, 8, 4), "f")])
-    np.testing.assert_array_equal(inner, probe.values[3])
-    np.testing.assert_allclose(final, probe.values[12], rtol=1e-4, atol=1e-3)
+    assert_close(inner, probe.values[3])
+    assert_close(final, probe.values[12], rtol=1e-4, atol=1e-3)
     assert model.read_bytes() == original
 
 
@@ -52,8 +53,8 @@ def test_exposing_keeps_labels_and_never_overwrites_a_model(model, tmp_path):
 
 def test_random_input_is_seeded(model):
     first, again, other = (probe_model(model, "random", seed=seed).values[12] for seed in (1, 1, 2))
-    assert np.array_equal(first, again)
-    assert not np.array_equal(first, other)
+    assert_close(first, again)
+    assert np.abs(first - other).max() > 0
 
 
 def test_quantized_tensors_are_stored_raw_and_described_as_real():
@@ -93,7 +94,7 @@ def test_signature_in_another_subgraph():
     }
     probe = probe_model(path, arrays, signature=signature.key)
     for key, expected in runner(**arrays).items():
-        np.testing.assert_array_equal(probe.values[signature.outputs[key]], expected)
+        assert_close(probe.values[signature.outputs[key]], expected)
 
 
 def test_clear_errors(model, tmp_path):

@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 import tensorflow as tf
 
@@ -16,6 +15,7 @@ from reportgen import ModelSettings, Settings, read_model
 from reportgen.formats.graphdef.convert.obstacles import op_list
 from tests.builders import graphs
 from tests.builders.graphs import v1
+from tests.closeness import assert_close
 from tests.running import example_feeds, run_graph, run_tflite
 from tests.support import FROZEN, corpus_files, run
 
@@ -46,7 +46,7 @@ def check_conversion(path, settings=None):
     if not special:  # LiteRT has no Flex delegate
         results = run_tflite(converted, [feeds[port.name] for port in report.inputs if port.value is None])
         for result, wanted in zip(results, expected, strict=True):
-            np.testing.assert_allclose(result, wanted, rtol=1e-3, atol=1e-3)
+            assert_close(result, wanted, rtol=1e-3, atol=1e-3)
     return report
 
 
@@ -78,7 +78,7 @@ def test_command_line_converts(tmp_path):
     subprocess.run([Path(sys.executable).with_name(program), *arguments], check=True, capture_output=True)
     feeds = example_feeds(report)
     converted = run_tflite(tmp_path / "it's a net.tflite", feeds.values())
-    np.testing.assert_allclose(converted, run_graph(path, report, feeds), atol=1e-4)
+    assert_close(converted, run_graph(path, report, feeds), atol=1e-4)
     assert run("show", path, "--convert").stdout == report.conversion.python
 
 

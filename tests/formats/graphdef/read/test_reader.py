@@ -9,6 +9,7 @@ import tensorflow as tf
 from reportgen import ModelError, read_model
 from tests.builders import graphs
 from tests.builders.graphs import v1
+from tests.closeness import assert_close
 from tests.running import load_graph
 from tests.support import FROZEN, codes, corpus_files
 
@@ -100,7 +101,7 @@ def test_fake_quant_parameters_are_those_that_tensorflow_applies(tmp_path):
     values = np.linspace(-1, 3, 50, dtype=np.float32)
     levels = np.clip(np.round(values / quantization.scale[0]) + quantization.zero_point[0], 0, 255)
     expected = tf.quantization.fake_quant_with_min_max_vars(values, -0.3, 2.0)
-    np.testing.assert_allclose(quantization.scale[0] * (levels - quantization.zero_point[0]), expected, atol=1e-6)
+    assert_close(quantization.scale[0] * (levels - quantization.zero_point[0]), expected, atol=1e-6)
     assert (tensors(report)["packed"].quantization.min, tensors(report)["packed"].quantization.max) == ([-1], [3])
     assert report.quantization.verdict == "fake-quantized"
 

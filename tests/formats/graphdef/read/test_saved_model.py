@@ -9,21 +9,8 @@ from tests.builders import graphs
 from tests.support import needs_corpus, records_of
 
 
-class Network(tf.Module):
-    def __init__(self):
-        self.kernel = tf.Variable(tf.ones([3, 3, 2, 5]))
-
-    @tf.function(input_signature=[tf.TensorSpec([None, 8, 8, 2], name="image")])
-    def serve(self, image):
-        return {"features": tf.nn.conv2d(image, self.kernel, 1, "SAME")}
-
-    @tf.function(input_signature=[tf.TensorSpec([1, 8, 8, 2])])
-    def never_served(self, image):
-        return tf.nn.conv2d(image, self.kernel, 2, "SAME")
-
-
 def test_saved_model_counts_what_its_signature_reaches(tmp_path, monkeypatch):
-    network = Network()
+    network = graphs.Network()
     tf.saved_model.save(network, tmp_path / "net", network.serve)
     report = read_model(tmp_path / "net")
     assert (report.source, report.format) == ("net", "saved_model")
