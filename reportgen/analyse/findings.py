@@ -11,7 +11,7 @@ def label(tensor: Tensor) -> str:
     return tensor.name or f"tensor {tensor.index}"
 
 
-def about(
+def one_finding_for(
     names: Sequence[str], code: str, severity: Literal["info", "warning", "error"], text: str
 ) -> Iterator[Finding]:
     """One finding for all the names, or none."""
@@ -23,4 +23,4 @@ def check_weights(model: Model) -> Iterator[Finding]:
     tensors = [tensor for graph in model.graphs if graph.used for tensor in graph.tensors]
     # A lone infinity is a mask's fill value or a clipping bound.
     broken = [label(t) for t in tensors if t.weights and t.weights.non_finite and t.shape and t.shape != [1]]
-    yield from about(broken, "non-finite-weights", "warning", "Constants hold NaN or infinity")
+    yield from one_finding_for(broken, "non-finite-weights", "warning", "Constants hold NaN or infinity")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportgen.analyse.cost import measure_cost
 from reportgen.analyse.findings import check_weights
 from reportgen.analyse.folding import fold_constants, publish_settings
-from reportgen.analyse.verdict import judge_quantization
+from reportgen.analyse.verdict import summarize_quantization
 from reportgen.core.model import Model
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import SCHEMA_VERSION, Report
@@ -106,7 +106,7 @@ def _common(
         parameters=totals.parameters,
         macs=totals.macs,
         findings=[*model.findings, *check_weights(model)],
-        quantization=judge_quantization(model),
+        quantization=summarize_quantization(model),
         cost=totals.cost,
         details=model.details,
         signatures=model.signatures,

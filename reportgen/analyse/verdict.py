@@ -25,7 +25,7 @@ _CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
 _BY_ACTIVATION: dict[str, Verdict] = {"int8": "full int8", "uint8": "legacy uint8", "int16": "int16x8"}
 
 
-def judge_quantization(model: Model) -> QuantizationSummary:
+def summarize_quantization(model: Model) -> QuantizationSummary:
     float_ops = []
     if model.format == "tflite":
         quantized_types: set[str] = set()

@@ -210,7 +210,7 @@ class Trial:
     objection: str = ""
 
 
-class ShapeJudge(Protocol):
+class ShapeInference(Protocol):
     def __call__(self, feeds: Mapping[int, Shape], values: Mapping[int, Any], outputs: Sequence[int]) -> Trial:
         """Infer what the main graph's `outputs` need, with these tensors given these shapes and values."""
 
@@ -234,7 +234,7 @@ class Model:
     external_bytes: int = 0
     # TensorFlow
     text_encoding: str | None = None
-    judge: ShapeJudge | None = None
+    shape_inference: ShapeInference | None = None
 
     def constant(self, tensor: Tensor) -> list[Any] | None:
         return None if tensor.storage is None else self.small_constants.get(tensor.storage)

@@ -79,7 +79,7 @@ def discover(paths: Sequence[Path], settings: Settings, output: Path | None = No
     sources: set[str] = set()
     for file in sorted(candidates):
         if settings.admits(_source(file, found.root)):
-            _judge(file, candidates[file], found, sources)
+            _classify(file, candidates[file], found, sources)
     if not found.files and not found.failed:
         raise no_model_found(paths, found.skipped)
     return found
@@ -117,7 +117,7 @@ def _walk(top: Path, output: Path | None, found: Discovery) -> Iterator[Path]:
                 (pending.append if entry.is_symlink() else pending.appendleft)(Path(entry))
 
 
-def _judge(path: Path, folder: Path, found: Discovery, sources: set[str]) -> None:
+def _classify(path: Path, folder: Path, found: Discovery, sources: set[str]) -> None:
     location = path
     try:
         content = sniff(path)

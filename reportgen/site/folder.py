@@ -106,16 +106,17 @@ class SiteFolder:
         """A link or anything else that does not belong on the way to this file. Ours lie at most two folders deep."""
         folder = name.rpartition("/")[0]
         if folder not in self._checked_folders:
-            if blocker := self._unless(folder.rpartition("/")[0], stat.S_ISDIR) or self._unless(folder, stat.S_ISDIR):
-                return blocker
+            for step in (folder.rpartition("/")[0], folder):
+                if step and self._is_other_kind(step, stat.S_ISDIR):
+                    return step
             self._checked_folders.add(folder)
-        return self._unless(name, stat.S_ISREG)
+        return name if self._is_other_kind(name, stat.S_ISREG) else None
 
-    def _unless(self, name: str, is_right_kind: Callable[[int], bool]) -> str | None:
+    def _is_other_kind(self, name: str, is_right_kind: Callable[[int], bool]) -> bool:
         try:
-            return None if not name or is_right_kind(os.lstat(f"{self.path}/{name}").st_mode) else name
+            return not is_right_kind(os.lstat(f"{self.path}/{name}").st_mode)
         except OSError:
-            return None
+            return False
 
     def _check_free(self, name: str, new_digest: str | None) -> None:
         blocker = self._blocker(name)

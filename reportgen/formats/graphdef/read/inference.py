@@ -1,4 +1,4 @@
-"""Shape inference across a graph and its functions: once as stored, then as the judge of trial inputs."""
+"""Shape inference across a graph and its functions: once as stored, then for trial inputs."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -34,7 +34,7 @@ def read_graph(file: ModelFile, infer_shapes: bool) -> Model:
             model.details["Written by TensorFlow"] = version
     objections = ["by crashing or stalling in its shape inference"]
     if infer_shapes:
-        model.judge = inference = Inference(bodies, producer)
+        model.shape_inference = inference = Inference(bodies, producer)
         inference.annotate()
         objections = inference.refusals
     for graph in model.graphs:

@@ -14,12 +14,14 @@ def suggest_shapes(
     flow: Flow, inputs: list[Port], outputs: list[int], stated: Mapping[int, list[int]]
 ) -> Iterator[Finding]:
     """Sets `suggested_shape` and `accepts` on open inputs, `value` on sizes and `assumed_shape` on tensors."""
-    if flow.model.judge is None or not (stated or any(is_open(port.shape) or port.role == "size" for port in inputs)):
+    if flow.model.shape_inference is None or not (
+        stated or any(is_open(port.shape) or port.role == "size" for port in inputs)
+    ):
         return
     feeds: dict[int, Shape] = {port.index: port.shape for port in inputs}
     feeds |= {port.index: [] for port in inputs if port.role != "data" and port.shape is None}
     feeds |= {tensor: list(shape) for tensor, shape in stated.items() if tensor in feeds}
-    trials = Trials(flow, flow.model.judge, feeds, outputs)
+    trials = Trials(flow, flow.model.shape_inference, feeds, outputs)
     sizes = [port for port in inputs if port.role == "size"]
     earlier: list[str] = []
     for port in inputs:

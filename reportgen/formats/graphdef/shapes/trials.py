@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reportgen.core.model import Shape, ShapeJudge, Trial
+from reportgen.core.model import Shape, ShapeInference, Trial
 from reportgen.core.ops import family
 from reportgen.formats.graphdef.flow import Flow
 
@@ -20,13 +20,13 @@ class OutOfTrials(Exception):
 class Trials:
     """Holds the shapes and values settled so far, against which one more input is tried."""
 
-    def __init__(self, flow: Flow, judge: ShapeJudge, feeds: dict[int, Shape], outputs: list[int]) -> None:
+    def __init__(self, flow: Flow, infer: ShapeInference, feeds: dict[int, Shape], outputs: list[int]) -> None:
         self.flow = flow
         self.feeds = feeds
         self.values: dict[int, Any] = {}
         self.count = 0
         self.needed = flow.needed_for(outputs, feeds)
-        self._judge = judge
+        self._infer = infer
         self._outputs = outputs
         self._allowed = min(MOST_TRIALS, max(_MOST_WORK // (len(self.needed) + 1), _FEWEST_TRIALS))
         self._verdicts: dict[str, Trial] = {}
@@ -51,7 +51,7 @@ class Trials:
         if key not in self._recent:
             # Each holds a whole TensorFlow graph, so only the last few are kept.
             self._recent = dict([*self._recent.items()][-2:])
-            self._recent[key] = self._judge(feeds, values, outputs or self._outputs)
+            self._recent[key] = self._infer(feeds, values, outputs or self._outputs)
         return self._recent[key]
 
     def verdict(self, feeds: dict[int, Shape], values: dict[int, Any]) -> Trial:

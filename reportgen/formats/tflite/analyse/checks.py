@@ -2,26 +2,26 @@
 
 from collections.abc import Iterator
 
-from reportgen.analyse.findings import about, label
+from reportgen.analyse.findings import label, one_finding_for
 from reportgen.core.model import Finding, Model, Tensor, byte_size
 from reportgen.core.topology import callees, reach
 
 
 def check_structure(model: Model) -> Iterator[Finding]:
     tensors = [tensor for graph in model.graphs for tensor in graph.tensors]
-    yield from about(
+    yield from one_finding_for(
         [label(tensor) for tensor in tensors if _axis_disagrees(tensor)],
         "quantized-dimension",
         "warning",
         "The LiteRT Interpreter refuses this file. The quantized_dimension or scale count does not fit the shape of",
     )
-    yield from about(
+    yield from one_finding_for(
         [label(tensor) for tensor in tensors if tensor.quantization and tensor.quantization.scheme == "invalid"],
         "invalid-scale",
         "error",
         "Scales are NaN or infinite on",
     )
-    yield from about(
+    yield from one_finding_for(
         [label(tensor) for tensor in tensors if _is_short(tensor)],
         "short-buffer",
         "error",
@@ -29,14 +29,16 @@ def check_structure(model: Model) -> Iterator[Finding]:
     )
     newer = [node.op for graph in model.graphs for node in graph.nodes if node.op.startswith("BUILTIN_")]
     newer += [tensor.dtype for tensor in tensors if tensor.dtype.startswith("type_")]
-    yield from about(
+    yield from one_finding_for(
         newer, "newer-schema", "warning", "These are newer than the installed schema, so they go by number"
     )
     called = [callees(graph) for graph in model.graphs]
     callers_of_self = [
         graph.name for at, graph in enumerate(model.graphs[:200]) if at in reach(called[at], called.__getitem__)
     ]
-    yield from about(callers_of_self, "recursive-subgraph", "error", "No runtime can run a subgraph that calls itself")
+    yield from one_finding_for(
+        callers_of_self, "recursive-subgraph", "error", "No runtime can run a subgraph that calls itself"
+    )
 
 
 def _axis_disagrees(tensor: Tensor) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from reportgen.analyse.findings import about
+from reportgen.analyse.findings import one_finding_for
 from reportgen.core.model import Finding, Model, Node, is_float, is_open
 from reportgen.core.ops import DETECTION_OP, PRECOMPILED
 from reportgen.core.record.cost import QuantizationSummary
@@ -92,9 +92,9 @@ def deployment_findings(deployment: Deployment) -> Iterator[Finding]:
         message = f"The file declares runtime {declared}, but {deployment.forced_by[0]} needs {computed}."
         yield Finding("runtime-understated", "info", message)
     flex = [special.op for special in deployment.special_ops if special.origin == "flex"]
-    yield from about(flex, "flex-ops", "warning", "It runs only with the Flex delegate, for")
+    yield from one_finding_for(flex, "flex-ops", "warning", "It runs only with the Flex delegate, for")
     custom = [special.op for special in deployment.special_ops if special.origin == "custom"]
     for op in sorted(PRECOMPILED.keys() & custom):
         yield Finding("precompiled", "info", f"The model is precompiled. It runs only with {PRECOMPILED[op]}.")
     custom = [op for op in custom if op not in (*_SHIPPED_CUSTOM_OPS, *PRECOMPILED)]
-    yield from about(custom, "custom-ops", "warning", "LiteRT has no kernel of its own for")
+    yield from one_finding_for(custom, "custom-ops", "warning", "LiteRT has no kernel of its own for")

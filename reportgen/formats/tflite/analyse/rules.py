@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from reportgen.analyse.findings import about
+from reportgen.analyse.findings import one_finding_for
 from reportgen.core.model import OMITTED, Finding, Graph, Model, Node, Quantization, Tensor
 
 _WEIGHT_AXES = {"CONV_2D": 0, "FULLY_CONNECTED": 0, "DEPTHWISE_CONV_2D": 3}
@@ -39,7 +39,7 @@ def check_rules(model: Model) -> Iterator[Finding]:
                 for code in _breaches(graph, node):
                     breaches[code].append(node.name)
     for code, names in breaches.items():
-        yield from about(names, code, "info" if code == _HARMLESS else "warning", _MESSAGES[code])
+        yield from one_finding_for(names, code, "info" if code == _HARMLESS else "warning", _MESSAGES[code])
 
 
 def _parameters(tensor: Tensor | None) -> Quantization | None:

@@ -17,7 +17,7 @@ from reportgen.formats.tflite.read.flat import Flatbuffer, Table
 from reportgen.formats.tflite.read.schema import ModelField, PairField
 
 # Field positions in TFLite's metadata_schema.fbs, for which no dependency has bindings.
-_ABOUT = {"Name": 0, "Description": 1, "Version": 2, "Author": 4, "Licence": 5}
+_CREDITS = {"Name": 0, "Description": 1, "Version": 2, "Author": 4, "Licence": 5}
 _MODEL_SUBGRAPHS = 3
 _SUBGRAPH_INPUTS, _SUBGRAPH_OUTPUTS = 2, 3
 _TENSOR_NAME, _TENSOR_DESCRIPTION, _TENSOR_CONTENT, _TENSOR_STEPS, _TENSOR_FILES = 0, 1, 3, 4, 6
@@ -52,13 +52,13 @@ def read_metadata(root: Table, extent: Extent, buffers: Buffers, model: Model) -
 
 
 def _decode(root: Table, label_files: set[str]) -> Metadata:
-    about = {label: text for label, field in _ABOUT.items() if (text := root.text(field))}
+    credits = {label: text for label, field in _CREDITS.items() if (text := root.text(field))}
     subgraph = next(root.tables(_MODEL_SUBGRAPHS), None)
     inputs, outputs = (
         [_decode_port(table, label_files) for table in subgraph.tables(field)] if subgraph else []
         for field in (_SUBGRAPH_INPUTS, _SUBGRAPH_OUTPUTS)
     )
-    return Metadata(about, inputs, outputs)
+    return Metadata(credits, inputs, outputs)
 
 
 def _decode_port(table: Table, label_files: set[str]) -> PortMetadata:
