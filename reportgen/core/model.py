@@ -93,6 +93,11 @@ class Quantization(Struct, omit_defaults=True, gc=False):
     max: list[float] = []
     bits: int | None = None
 
+    @property
+    def is_affine(self) -> bool:
+        """Whether `scale` and `zero_point` alone, along `axis`, give the real values."""
+        return self.scheme in ("per-tensor", "per-channel")
+
 
 class Weights(Struct, omit_defaults=True, gc=False):
     """What is published of a constant's stored values."""

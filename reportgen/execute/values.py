@@ -138,7 +138,7 @@ def _describe(tensor: Tensor, op: str, value: NDArray[Any]) -> Statistics:
     real = np.abs(value) if value.dtype.kind == "c" else value.astype(np.float64)
     saturated = 0.0
     quantization = tensor.quantization
-    if quantization and quantization.scheme in ("per-tensor", "per-channel") and value.dtype.kind in "iu":
+    if quantization and quantization.is_affine and value.dtype.kind in "iu":
         along = [-1 if axis == quantization.axis else 1 for axis in range(value.ndim)]
         real = (real - np.reshape(quantization.zero_point, along)) * np.reshape(quantization.scale, along)
         # An end of the range that stands for zero is a ReLU at work, not clipping.

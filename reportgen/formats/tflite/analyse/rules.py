@@ -44,7 +44,7 @@ def check_rules(model: Model) -> Iterator[Finding]:
 
 def _parameters(tensor: Tensor | None) -> Quantization | None:
     quantization = tensor.quantization if tensor else None
-    return quantization if quantization and quantization.scheme in ("per-tensor", "per-channel") else None
+    return quantization if quantization and quantization.is_affine else None
 
 
 def _breaches(graph: Graph, node: Node) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 from reportgen.core.extent import Extent, whole_file
 from reportgen.core.model import SMALL_ELEMENTS, Finding, Graph, Model, Tensor, Weights, elements
@@ -14,6 +15,12 @@ from reportgen.formats.tflite.read.schema import BufferField, ExternalField, Mod
 _MOST_BLOCK_SCALE_BYTES = 1 << 18
 
 
+class _Scanned(NamedTuple):
+    storage: int
+    weights: Weights
+    extent: Extent | None
+
+
 class Buffers:
     def __init__(self, root: Table, extent: Extent, model: Model, folder: Path | None, files: ExitStack) -> None:
         self._root = root
@@ -24,8 +31,7 @@ class Buffers:
         self._count = root.count(ModelField.BUFFERS)
         self._external = {entry.scalar(ExternalField.ID, "I"): entry for entry in root.tables(ModelField.EXTERNAL)}
         self._weight_files: dict[str, Extent | None] = {}
-        self._scanned: dict[tuple[str, int, int], tuple[int, Weights]] = {}
-        self._extents: list[Extent | None] = []
+        self._scanned: dict[tuple[str, int, int], _Scanned] = {}
         self.external_bytes = 0
 
     def locate(self, index: int, owner: str) -> Extent | None:
@@ -57,9 +63,9 @@ class Buffers:
                 self.external_bytes += key[2]
             else:
                 self._root.buffer.spend(key[2])
-            self._extents.append(extent)
-            self._scanned[key] = storage, self._scan(extent, tensor, storage) if extent else Weights(None, key[2])
-        tensor.storage, tensor.weights = self._scanned[key]
+            weights = self._scan(extent, tensor, storage) if extent else Weights(None, key[2])
+            self._scanned[key] = _Scanned(storage, weights, extent)
+        tensor.storage, tensor.weights, _ = self._scanned[key]
 
     def fill_block_scales(self, graphs: list[Graph]) -> None:
         """Blockwise scales lie in other tensors. In a large model there are too many to repeat in the record."""
@@ -75,8 +81,9 @@ class Buffers:
             if index is not None and 0 <= index < len(graph.tensors)
         ]
         if sum(holder.weights.stored_bytes for _, _, holder in wanted if holder.weights) <= _MOST_BLOCK_SCALE_BYTES:
+            by_storage = list(self._scanned.values())
             for target, kind, holder in wanted:
-                extent = None if holder.storage is None else self._extents[holder.storage]
+                extent = None if holder.storage is None else by_storage[holder.storage].extent
                 values = decode_values(extent.read(), holder.dtype) if extent else None
                 if values is not None and holder.weights and not holder.weights.non_finite:
                     target.extend(values.astype(kind).tolist())

@@ -11,6 +11,7 @@ from reportgen.formats.tflite.read.options import (
     OptionReader,
     flex_op_attributes,
     flexbuffer_map,
+    leaves_out,
     opaque,
 )
 from reportgen.formats.tflite.read.roles import ROLES
@@ -81,7 +82,7 @@ class OperatorReader:
         decode = flex_op_attributes if origin == "flex" else flexbuffer_map
         decoded = decode(extent.read()) if size <= LARGEST_DECODED else None
         options = {"custom_options": opaque(size)} if decoded is None else decoded
-        if decoded is None or "'<" in repr(decoded):
+        if leaves_out(options):
             # What is left out may be a whole precompiled network, and a diff must see that change.
             table.buffer.spend(size)
             options["digest"] = extent.sha256()[:16]

@@ -87,7 +87,7 @@ def _plain(field: str, value: Any) -> Any:
     if hasattr(value, "tolist"):
         if field in _FLEXBUFFER_FIELDS:
             return flexbuffer_map(value[:LARGEST_DECODED].tobytes()) or opaque(len(value))
-        return value.tolist() if len(value) <= _LONGEST_LIST or "subgraph" in field else f"<{len(value):,} values>"
+        return value.tolist() if len(value) <= _LONGEST_LIST or "subgraph" in field else _many(len(value))
     if field in _ENUMS:
         return _ENUMS[field].get(value, value)
     return dtype_name(value) if _DTYPE_FIELD.search(field) else value
@@ -100,6 +100,17 @@ def _keyword(raw: bytes) -> str:
 
 def opaque(size: int) -> str:
     return f"<{size:,} opaque bytes>"
+
+
+def _many(count: int) -> str:
+    return f"<{count:,} values>"
+
+
+def leaves_out(value: Any) -> bool:
+    """Whether any part of a decoded option is only described. No keyword starts with "<"."""
+    if isinstance(value, dict | list):
+        return any(map(leaves_out, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and value.startswith("<")
 
 
 def flexbuffer_map(raw: bytes) -> dict[str, Any] | None:
@@ -141,6 +152,6 @@ def _plain_reference(reference: Any, allowance: Iterator[int]) -> Any:
         if getattr(reference, f"Is{kind}"):
             items = getattr(reference, f"As{kind}")
             if len(items) > 16:
-                return f"<{len(items):,} values>"
+                return _many(len(items))
             return [_plain_reference(items[index], allowance) for index in range(len(items))]
     return reference.Value
