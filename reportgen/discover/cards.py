@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from reportgen.discover.walk import ModelFile, inside
+from reportgen.core.files import inside
+from reportgen.discover.walk import ModelFile
 from reportgen.run.tasks import CardFile
 
 _README = "readme.md"

@@ -1,6 +1,5 @@
 """Find the models under the paths that the user gave."""
 
-import hashlib
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reportgen import limits
+from reportgen.core.files import digest_files
 from reportgen.core.record.omission import Omission
 from reportgen.core.text import path_text
 from reportgen.discover.sniff import EXTENSIONS, Content, NotAModel, sniff
@@ -43,22 +43,6 @@ class Discovery:
     files: list[ModelFile] = field(default_factory=list)
     failed: list[Omission] = field(default_factory=list)
     skipped: list[Omission] = field(default_factory=list)
-
-
-def digest_files(paths: Sequence[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb", buffering=0) as file:
-            hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()
-
-
-def inside(folder: Path, path: Path) -> bool:
-    """Whether this is a regular file within the folder, once links are followed."""
-    try:
-        return path.is_file() and path.resolve().is_relative_to(folder.resolve())
-    except (OSError, ValueError):
-        return False
 
 
 def discover(paths: Sequence[Path], settings: Settings, output: Path | None = None) -> Discovery:

@@ -11,10 +11,10 @@ from typing import Any
 
 import msgspec
 
+from reportgen.core.files import digest_files, inside
 from reportgen.core.record.index import Entry
 from reportgen.core.record.omission import Omission
 from reportgen.core.serial import to_json
-from reportgen.discover.walk import digest_files, inside
 from reportgen.site.folder import MANIFEST, SiteFolder
 
 _LIBRARIES = (

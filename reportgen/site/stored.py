@@ -9,13 +9,13 @@ import msgspec
 
 from reportgen import limits
 from reportgen.compare.releases import Release, StoredRecord
+from reportgen.core.files import inside
 from reportgen.core.record.index import Index
 from reportgen.core.record.report import Report
 from reportgen.core.serial import read_stored, to_json
 from reportgen.core.text import decode_document
 from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size
 from reportgen.discover.sniff import is_tflite, is_zip
-from reportgen.discover.walk import inside
 from reportgen.errors import ModelError, UsageError
 from reportgen.site.addresses import INDEX_DATA
 from reportgen.site.embedding import embedded_files

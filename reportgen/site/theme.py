@@ -5,7 +5,7 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
-from reportgen.discover.walk import inside
+from reportgen.core.files import inside
 from reportgen.errors import UsageError, nearest
 from reportgen.settings import Settings
 from reportgen.site.addresses import is_own_path

@@ -13,8 +13,8 @@ from urllib.parse import unquote
 from markupsafe import Markup
 
 from reportgen import limits
+from reportgen.core.files import inside
 from reportgen.core.text import decode_document, printable
-from reportgen.discover.walk import inside
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _IMAGE = re.compile(r"""<img((?: [a-z-]+="[^"]*")*)>""")

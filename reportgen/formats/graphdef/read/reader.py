@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, cast
 
+from reportgen.core.files import digest_files
 from reportgen.core.model import Finding, Format, Model, byte_size
 from reportgen.core.text import plural, some_of
-from reportgen.discover.walk import ModelFile, digest_files
+from reportgen.discover.walk import ModelFile
 from reportgen.errors import damaged
 from reportgen.formats.graphdef.read.graphs import BodyBuilder
 from reportgen.formats.graphdef.read.inference import Inference

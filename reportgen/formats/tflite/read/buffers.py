@@ -5,9 +5,9 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from reportgen.core.extent import Extent, whole_file
+from reportgen.core.files import inside
 from reportgen.core.model import SMALL_ELEMENTS, Finding, Graph, Model, Tensor, Weights, elements
 from reportgen.core.weights import decode_values, summarize
-from reportgen.discover.walk import inside
 from reportgen.errors import damaged
 from reportgen.formats.tflite.read.flat import Table
 from reportgen.formats.tflite.read.schema import BufferField, ExternalField, ModelField, PairField
