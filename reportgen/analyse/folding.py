@@ -1,12 +1,19 @@
 """Find the nodes that only prepare weights, and the node that each serves."""
 
+from reportgen.core.amend import with_nodes, with_tensors
 from reportgen.core.model import OMITTED, SMALL_ELEMENTS, Model, Node, Tensor, elements
 from reportgen.core.ops import SETTING_ROLES, family
 from reportgen.core.topology import Wiring
 
 
-def fold_constants(wiring: Wiring) -> None:
-    """Set `folded_into` on each node whose result is the same for every input, if some other node consumes it."""
+def fold_constants(model: Model, wiring: Wiring) -> Wiring:
+    """The graph with `folded_into` on the nodes that only prepare constants, and `value` on ops' settings."""
+    graph = with_nodes(wiring.graph, folded_into=_hosts(wiring))
+    return wiring.over(with_tensors(graph, value=_settings(model, wiring)))
+
+
+def _hosts(wiring: Wiring) -> dict[int, int]:
+    """For each node whose result is the same for every input, the first that is not and consumes it."""
     nodes, tensors = wiring.nodes, wiring.tensors
     fixed = {tensor.index for tensor in tensors if tensor.storage is not None and tensor.kind != "input"} | {OMITTED}
     ends = {*wiring.graph.inputs, *wiring.graph.outputs}
@@ -21,28 +28,32 @@ def fold_constants(wiring: Wiring) -> None:
         ):
             fixed.update(node.outputs)
             static.append(index)
+    hosts: dict[int, int] = {}
     for index in reversed(static):
         # A variable belongs with the layer that reads it, rather than with its saver.
-        hosts = (child for child in wiring.children[index] if nodes[child].part == nodes[index].part and child != index)
-        if (host := next(hosts, None)) is not None:
-            nodes[index].folded_into = host if nodes[host].folded_into is None else nodes[host].folded_into
+        users = (child for child in wiring.children[index] if nodes[child].part == nodes[index].part and child != index)
+        if (user := next(users, None)) is not None:
+            hosts[index] = hosts.get(user, user)
+    return hosts
 
 
 def _is_pure(node: Node) -> bool:
     return not node.calls and family(node.op) not in ("convolution", "dense") and "random" not in node.op.lower()
 
 
-def publish_settings(model: Model, wiring: Wiring) -> None:
-    """Set `value` on small constants that every consumer takes as a setting, such as an axis."""
+def _settings(model: Model, wiring: Wiring) -> dict[int, object]:
+    """The values of small constants that every consumer takes as a setting, such as an axis."""
     settings: dict[int, bool] = {}
     for node in wiring.nodes:
         for position, tensor in enumerate(node.inputs):
             if tensor != OMITTED and wiring.tensors[tensor].weights:
                 settings[tensor] = settings.get(tensor, True) and node.role(position) in SETTING_ROLES
+    published = {}
     for index, is_setting in settings.items():
         described = wiring.tensors[index]
         if is_setting and (values := model.constant(described)) and len(values) <= SMALL_ELEMENTS:
-            described.value = _shaped(values, described)
+            published[index] = _shaped(values, described)
+    return published
 
 
 def _shaped(values: list[object], tensor: Tensor) -> object:

@@ -1,6 +1,7 @@
 """Count each weight and bias once, at the layer that uses it."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 
 from reportgen.core.model import OMITTED, Node, Tensor, elements, is_float
 from reportgen.core.ops import SETTING_ROLES, WEIGHT_ROLES
@@ -10,14 +11,15 @@ _NOT_LEARNED = SETTING_ROLES | {"state", "anchors"}
 
 
 class ParameterCount:
-    def __init__(self, is_tflite: bool) -> None:
+    def __init__(self, may_be_learned: Callable[[Tensor], bool]) -> None:
         self.total: int | None = 0
         self.layer_bytes: list[tuple[int, int, int]] = []
         self.counted: dict[int, Tensor] = {}
-        self._is_tflite = is_tflite
+        self._may_be_learned = may_be_learned
 
-    def add_graph(self, graph_index: int, wiring: Wiring) -> None:
-        """Sets `parameters` on the nodes. Give callees first, so that weights go to layers rather than to calls."""
+    def add_graph(self, graph_index: int, wiring: Wiring) -> Counter[int]:
+        """Returns each node's count. Give callees first, so that weights go to layers rather than to calls."""
+        by_node: Counter[int] = Counter()
         visited: set[int] = set()
         for index in wiring.order:
             node = wiring.nodes[index]
@@ -28,20 +30,18 @@ class ParameterCount:
                 if tensor.storage is not None and tensor.storage not in self.counted and self._is_learned(tensor, role):
                     self.counted[tensor.storage] = tensor
                     count = elements(tensor.shape)
-                    node.parameters += count or 0
+                    by_node[index] += count or 0
                     self.total = None if count is None or self.total is None else self.total + count
                     stored += tensor.weights.stored_bytes if tensor.weights else tensor.bytes or 0
             if stored:
                 self.layer_bytes.append((graph_index, index, stored))
+        return by_node
 
     def _is_learned(self, tensor: Tensor, role: str) -> bool:
         if role in WEIGHT_ROLES or role.endswith(("_weights", "_bias")):
             return True
-        if not (is_float(tensor.dtype) or tensor.quantization or tensor.dtype.startswith(("q", "int8", "int4"))):
-            return False
-        # A lone number is an epsilon or a factor. The TFLite converter pads the shapes of those.
-        is_lone = elements(tensor.shape) == 1 if self._is_tflite else tensor.shape == []
-        return not self._is_tflite if tensor.kind == "variable" else not is_lone
+        holds_reals = is_float(tensor.dtype) or tensor.quantization or tensor.dtype.startswith(("q", "int8", "int4"))
+        return bool(holds_reals) and self._may_be_learned(tensor)
 
 
 def _weights_behind(wiring: Wiring, node: Node, visited: set[int]) -> Iterator[tuple[Tensor, str]]:

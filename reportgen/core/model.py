@@ -1,12 +1,12 @@
 """The format-neutral model that readers produce.
 
-Graphs, nodes and tensors go into the record as they are. Fields under "analysis" are empty until then.
+Graphs, nodes and tensors go into the record. Fields under "analysis" are empty as read, and filled in on copies.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -206,22 +206,10 @@ class PackedFile(Struct):
     labels: list[str] | None = None
 
 
-@dataclass(frozen=True)
-class Trial:
-    """The outcome of shape inference. `shapes` is keyed by graph, then tensor."""
-
-    shapes: Mapping[int, Mapping[int, Shape]]
-    objector: str | None = None
-    objection: str = ""
-
-
-class ShapeInference(Protocol):
-    def __call__(self, feeds: Mapping[int, Shape], values: Mapping[int, Any], outputs: Sequence[int]) -> Trial:
-        """Infer what the main graph's `outputs` need, with these tensors given these shapes and values."""
-
-
 @dataclass
 class Model:
+    """What every format has. Each adds its own in a subclass."""
+
     format: Format
     graphs: list[Graph]
     signatures: list[Signature] = field(default_factory=list)
@@ -229,17 +217,8 @@ class Model:
     details: dict[str, str] = field(default_factory=dict)
     small_constants: dict[int, list[Any]] = field(default_factory=dict)
     """Flat values by `Tensor.storage`. Analyses read them and publish only those that are an op's settings."""
-    # TFLite
-    declared_runtime: str | None = None
-    metadata: Metadata | None = None
-    packed_files: list[PackedFile] = field(default_factory=list)
-    offline_offsets: list[int] = field(default_factory=list)
     other_bytes: dict[str, int] = field(default_factory=dict)
-    weight_files: list[str] = field(default_factory=list)
-    external_bytes: int = 0
-    # TensorFlow
-    text_encoding: str | None = None
-    shape_inference: ShapeInference | None = None
+    """Parts of the model that are neither constants nor structure, by what they are."""
 
     def constant(self, tensor: Tensor) -> list[Any] | None:
         return None if tensor.storage is None else self.small_constants.get(tensor.storage)

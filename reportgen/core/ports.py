@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
-from reportgen.core.model import Graph, Shape, Tensor
+from reportgen.core.model import Graph, Shape
 from reportgen.core.record.ports import Port, Role
 
 
@@ -20,5 +20,7 @@ def feed_shape(port: Port) -> Shape:
     return [] if port.shape is None and port.role != "data" else port.shape
 
 
-def refresh(port: Port, tensor: Tensor) -> None:
-    port.kind, port.assumed_shape, port.bytes = tensor.kind, tensor.assumed_shape, tensor.bytes
+def refreshed(port: Port, graph: Graph) -> Port:
+    """The port with what has been learned of its tensor since it was made."""
+    tensor = graph.tensors[port.index]
+    return replace(port, kind=tensor.kind, assumed_shape=tensor.assumed_shape, bytes=tensor.bytes)

@@ -1,7 +1,9 @@
 """Walks over graphs. None recurses, since a graph may be deeper than Python's stack."""
 
+import copy
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
+from typing import Self
 
 from reportgen import limits
 from reportgen.core.model import OMITTED, Graph, Tensor
@@ -79,6 +81,12 @@ class Wiring:
                     if (parent := self.producer[tensor]) is not None:
                         self.parents[index].append(parent)
                         self.children[parent].append(index)
+
+    def over(self, graph: Graph) -> Self:
+        """The same edges on an amended copy of the graph."""
+        wiring = copy.copy(self)
+        wiring.graph, wiring.nodes, wiring.tensors = graph, graph.nodes, graph.tensors
+        return wiring
 
     @cached_property
     def order(self) -> list[int]:

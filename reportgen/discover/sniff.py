@@ -2,9 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reportgen.core import wire
+from reportgen.core.source import Content
 from reportgen.core.text import decode_document, document_encoding
 from reportgen.errors import ModelError
 
@@ -27,15 +28,6 @@ _UNREAD_FORMATS = {
 }
 _MEDIAPIPE = "A MediaPipe calculator graph, not a model."
 EXTENSIONS = frozenset({".tflite", ".lite", ".tfl", ".task", ".pb", ".pbtxt", ".meta", *_UNREAD_FORMATS})
-
-
-class Content(NamedTuple):
-    kind: Kind
-    text_encoding: str | None = None
-
-    @property
-    def needs_tensorflow(self) -> bool:
-        return self.kind not in ("tflite", "bundle")
 
 
 class NotAModel(Exception):

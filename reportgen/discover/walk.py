@@ -9,8 +9,9 @@ from pathlib import Path
 from reportgen import limits
 from reportgen.core.files import digest_files
 from reportgen.core.record.omission import Omission
+from reportgen.core.source import Content
 from reportgen.core.text import path_text
-from reportgen.discover.sniff import EXTENSIONS, Content, NotAModel, sniff
+from reportgen.discover.sniff import EXTENSIONS, NotAModel, sniff
 from reportgen.errors import ModelError, UsageError
 from reportgen.settings import Settings
 
@@ -31,7 +32,7 @@ class ModelFile:
 
     @property
     def needs_tensorflow(self) -> bool:
-        return self.content.needs_tensorflow
+        return self.content.kind not in ("tflite", "bundle")
 
     def sha256(self) -> str:
         return digest_files([self.path, *self.variable_files])
@@ -112,7 +113,7 @@ def _classify(path: Path, folder: Path, found: Discovery, sources: set[str]) -> 
             variables = sorted(file for file in location.glob("variables/variables.*") if file.is_file())
         size = sum(file.stat().st_size for file in (path, *variables))
         limits.check(size, limits.MODEL_BYTES, "bytes")
-        if content.needs_tensorflow:
+        if content.kind not in ("tflite", "bundle"):
             largest = limits.TEXT_GRAPH_BYTES if content.text_encoding else limits.BINARY_GRAPH_BYTES
             limits.check(path.stat().st_size, largest, "bytes of graph")
     except NotAModel as reason:

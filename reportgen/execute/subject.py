@@ -7,10 +7,11 @@ from pathlib import Path
 
 from reportgen.containers.bundle import members
 from reportgen.core.extent import Extent, whole_file
-from reportgen.core.model import Graph, Model, Signature
+from reportgen.core.model import Graph, Signature
 from reportgen.core.text import some_of
 from reportgen.discover.locate import locate_model
 from reportgen.errors import ModelError, UsageError, nearest
+from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.read.reader import read_tflite
 
 
@@ -18,7 +19,7 @@ from reportgen.formats.tflite.read.reader import read_tflite
 class Subject:
     path: Path
     extent: Extent
-    model: Model
+    model: TfliteModel
     signature: Signature | None
 
     @property

@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from reportgen.analyse.report import Origin, analyse
 from reportgen.core.extent import whole_file
 from reportgen.core.model import Model
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import Report
+from reportgen.core.source import Content, ModelSource
+from reportgen.core.topology import call_order
 from reportgen.discover.walk import ModelFile
 from reportgen.errors import ModelError
+from reportgen.formats.graphdef.model import GraphModel
+from reportgen.formats.tflite.model import TfliteModel
 from reportgen.settings import ModelSettings
 
 
@@ -32,8 +35,8 @@ def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, infer_
         for origin, read in _models(file, reading.sha256, infer_shapes):
             try:
                 model = read()
-                reading.weight_files += model.weight_files
-                reading.reports.append(analyse(model, origin, stated))
+                reading.weight_files += model.weight_files if isinstance(model, TfliteModel) else []
+                reading.reports.append(_analyse(model, origin, stated))
             except ModelError as error:
                 reading.failed.append(Omission(origin.source, str(error)))
     except ModelError as error:
@@ -44,6 +47,18 @@ def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, infer_
     if not reading.reports and not reading.failed:
         reading.skipped.append(Omission(file.source, "A zip archive with no TFLite model in it."))
     return reading
+
+
+def _analyse(model: Model, source: ModelSource, stated: ModelSettings) -> Report:
+    call_order(model.graphs)  # refuses calls nested past the limit before anything follows them
+    if isinstance(model, TfliteModel):
+        from reportgen.formats.tflite.analyse.report import analyse_tflite
+
+        return analyse_tflite(model, source)
+    from reportgen.formats.graphdef.analyse.report import analyse_graph
+
+    assert isinstance(model, GraphModel)
+    return analyse_graph(model, source, stated)
 
 
 def _require_tensorflow(file: ModelFile) -> None:
@@ -57,8 +72,9 @@ def _require_tensorflow(file: ModelFile) -> None:
         ) from error
 
 
-def _models(file: ModelFile, sha256: str, infer_shapes: bool) -> Iterator[tuple[Origin, Callable[[], Model]]]:
-    origin = Origin(file.source, file.path.name, sha256, file.bytes)
+def _models(file: ModelFile, sha256: str, infer_shapes: bool) -> Iterator[tuple[ModelSource, Callable[[], Model]]]:
+    with file.path.open("rb") as opened:
+        origin = ModelSource(file.source, file.content, whole_file(opened), sha256, file.bytes, file.path.name)
     if file.needs_tensorflow:
         from reportgen.formats.graphdef.read.reader import read_graph
 
@@ -74,5 +90,12 @@ def _models(file: ModelFile, sha256: str, infer_shapes: bool) -> Iterator[tuple[
         from reportgen.containers.bundle import members
 
         for name, member in members(extent):
-            origin = Origin(f"{file.source}/{name}", name.rpartition("/")[2], member.sha256(), member.size)
+            origin = ModelSource(
+                f"{file.source}/{name}",
+                Content("tflite"),
+                member,
+                member.sha256(),
+                member.size,
+                name.rpartition("/")[2],
+            )
             yield origin, partial(read_tflite, member, None)

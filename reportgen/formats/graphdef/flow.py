@@ -4,9 +4,10 @@ import re
 from collections.abc import Container, Iterable
 from functools import cached_property
 
-from reportgen.core.model import Model, Shape, is_float
+from reportgen.core.model import Shape, is_float
 from reportgen.core.ops import family
 from reportgen.core.topology import Wiring, reach
+from reportgen.formats.graphdef.model import GraphModel
 
 SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
 """These read a tensor's shape, not its values."""
@@ -20,7 +21,7 @@ _DECODER = r"Decode(Jpeg|Png|Bmp|Gif|Image|Wav)"
 class Flow(Wiring):
     """Sets of nodes, by index. `forward` leaves out the machinery that is plain from its ops."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: GraphModel, machinery: Container[int] = ()) -> None:
         super().__init__(model.graphs[0])
         self.model = model
         self.sources = set(self.matching(_SOURCE))
@@ -28,7 +29,13 @@ class Flow(Wiring):
         encoded = (parent for index in self.matching(_DECODER) for parent in self.parents[index])
         self.sources.update(index for index in encoded if self.nodes[index].op == "Const")
         self.dynamic = reach(self.sources, self.children.__getitem__)
-        self.machinery: Container[int] = ()
+        self.machinery = machinery
+
+    def on(self, model: GraphModel) -> "Flow":
+        """The same flow in an amended copy of the model."""
+        flow = self.over(model.graphs[0])
+        flow.model = model
+        return flow
 
     @cached_property
     def _by_op(self) -> dict[str, list[int]]:

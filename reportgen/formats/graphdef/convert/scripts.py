@@ -3,12 +3,13 @@
 import shlex
 from pathlib import PurePath
 
-from reportgen.core.model import DTYPE_BITS, Model, is_open
+from reportgen.core.model import DTYPE_BITS, is_open
 from reportgen.core.ports import feed_shape
 from reportgen.core.record.conversion import Conversion, Obstacle
 from reportgen.core.record.ports import Port
 from reportgen.formats.graphdef.convert.obstacles import find_obstacles, has_quantized_weights
 from reportgen.formats.graphdef.interface.answer import Answer
+from reportgen.formats.graphdef.model import GraphModel
 
 _DEQUANTIZE_WEIGHTS = """
 # Dequantize the weights now. Left in the graph, that would take Select TF ops.
@@ -22,7 +23,7 @@ with tf.Graph().as_default(), tf.compat.v1.Session() as session:
 """
 
 
-def conversion(model: Model, answer: Answer, file_name: str) -> Conversion | None:
+def conversion(model: GraphModel, answer: Answer, file_name: str) -> Conversion | None:
     if not answer.interface.frozen or model.format == "saved_model" or not answer.outputs:
         return None
     obstacles = list(find_obstacles(answer.flow, answer.inputs, answer.outputs))
@@ -31,7 +32,7 @@ def conversion(model: Model, answer: Answer, file_name: str) -> Conversion | Non
     )
 
 
-def snippets(model: Model, answer: Answer, file_name: str) -> dict[str, str]:
+def snippets(model: GraphModel, answer: Answer, file_name: str) -> dict[str, str]:
     if not answer.outputs:
         return {}
     if model.format == "saved_model":
@@ -59,7 +60,7 @@ def _example(port: Port) -> str:
     return f"np.zeros({sizes}, {port.dtype.removeprefix('q')!r})"
 
 
-def _load(model: Model, file_name: str) -> str:
+def _load(model: GraphModel, file_name: str) -> str:
     """Leaves the file's message in `graph_def`, and a MetaGraph also in `meta_graph`."""
     is_meta = model.format == "metagraph"
     name, kind = ("meta_graph", "MetaGraphDef") if is_meta else ("graph_def", "GraphDef")
@@ -74,7 +75,7 @@ def _load(model: Model, file_name: str) -> str:
     return lines + "graph_def = meta_graph.graph_def\n" * is_meta
 
 
-def _run_script(model: Model, answer: Answer, file_name: str) -> str:
+def _run_script(model: GraphModel, answer: Answer, file_name: str) -> str:
     feeds = "".join(f"    {_tensor_name(port)!r}: {_example(port)},\n" for port in answer.inputs)
     return f"""from pathlib import Path
 
@@ -89,7 +90,7 @@ print([result.shape for result in results])
 """
 
 
-def _run_saved_model(model: Model, answer: Answer) -> str:
+def _run_saved_model(model: GraphModel, answer: Answer) -> str:
     feeds = "".join(f"    {port.key!r}: tf.constant({_example(port)}),\n" for port in answer.inputs if port.key)
     return f"""import numpy as np
 import tensorflow as tf
@@ -102,7 +103,7 @@ print({{key: result.shape for key, result in results.items()}})
 """
 
 
-def _freeze_script(model: Model, answer: Answer, file_name: str) -> str:
+def _freeze_script(model: GraphModel, answer: Answer, file_name: str) -> str:
     stem = PurePath(file_name).stem
     return f"""from pathlib import Path
 
@@ -117,7 +118,7 @@ Path({f"{stem}_frozen.pb"!r}).write_bytes(frozen.SerializeToString())
 """
 
 
-def _convert_script(model: Model, answer: Answer, file_name: str, obstacles: list[Obstacle]) -> str:
+def _convert_script(model: GraphModel, answer: Answer, file_name: str, obstacles: list[Obstacle]) -> str:
     def node_name(port: Port) -> str:
         return port.name.replace(":", "_")
 
@@ -184,7 +185,7 @@ def _output_name(file_name: str) -> str:
     return f"converted_{name}" if name.lower() == file_name.lower() else name
 
 
-def _command(model: Model, answer: Answer, file_name: str, obstacles: list[Obstacle]) -> str | None:
+def _command(model: GraphModel, answer: Answer, file_name: str, obstacles: list[Obstacle]) -> str | None:
     """None where the command line cannot pin a value, cut the graph or spell a name."""
     flow, ports = answer.flow, [*answer.inputs, *answer.outputs]
     if (

@@ -1,9 +1,12 @@
 """A graph's inputs and outputs, from settings, a stored signature or its structure, in that order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from reportgen.core.model import Finding, Model, Part, Signature
-from reportgen.core.ports import make_ports, refresh
+from msgspec import structs
+
+from reportgen.core.amend import with_nodes, with_tensors
+from reportgen.core.model import Finding, Graph, Part, Signature
+from reportgen.core.ports import make_ports, refreshed
 from reportgen.core.record.graphs import Candidate, GraphInterface
 from reportgen.core.record.ports import Port
 from reportgen.core.text import plural, some_of
@@ -13,8 +16,9 @@ from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.detector import detector_cut
 from reportgen.formats.graphdef.interface.inputs import describe_feed, feed_points, needed_inputs, other_inputs
 from reportgen.formats.graphdef.interface.losses import Loss, find_loss
-from reportgen.formats.graphdef.interface.machinery import label_parts, plain_machinery
+from reportgen.formats.graphdef.interface.machinery import all_parts, plain_machinery
 from reportgen.formats.graphdef.interface.outputs import Choice, choose_outputs
+from reportgen.formats.graphdef.model import GraphModel
 from reportgen.formats.graphdef.shapes.assumptions import suggest_shapes
 from reportgen.settings import ModelSettings
 
@@ -27,11 +31,12 @@ class Answer:
     outputs: list[Port]
     interface: GraphInterface
     flow: Flow
+    """Over a copy of the model that has its ends, parts and assumed shapes marked."""
 
 
-def find_interface(model: Model, stated: ModelSettings) -> Answer:
-    flow = Flow(model)
-    flow.machinery = plain = plain_machinery(flow)
+def find_interface(model: GraphModel, stated: ModelSettings) -> Answer:
+    plain = plain_machinery(Flow(model))
+    flow = Flow(model, plain)
     has_optimizer = "gradients" in plain.values()
     frozen = not any(tensor.kind == "variable" for tensor in flow.tensors)
     loss = find_loss(flow, has_optimizer, frozen)
@@ -52,10 +57,10 @@ def find_interface(model: Model, stated: ModelSettings) -> Answer:
 
     inputs, outputs = _ports(flow, fed, given, results, signature)
     needed = flow.needed_for(results, set(fed))
-    _label(flow, plain, loss, needed, fed, list(results))
-    model.findings += suggest_shapes(flow, inputs, list(results), stated_shapes)
-    for port in (*inputs, *outputs):
-        refresh(port, flow.tensors[port.index])
+    flow = flow.on(replace(model, graphs=[_marked(flow, plain, loss, needed, fed, list(results)), *model.graphs[1:]]))
+    suggestion = suggest_shapes(flow, inputs, list(results), stated_shapes)
+    main = suggestion.graphs[0]
+    inputs, outputs = ([refreshed(port, main) for port in ports] for ports in (suggestion.inputs, outputs))
     result_nodes = dict.fromkeys(flow.nodes[index].name for index in flow.producers_of(results))
     interface = GraphInterface(
         basis="settings" if stated.outputs else "signature" if signature else "structure",
@@ -66,9 +71,10 @@ def find_interface(model: Model, stated: ModelSettings) -> Answer:
         freeze_outputs=[] if frozen else list(result_nodes),
         cut=detector_cut(flow, needed),
     )
+    findings = [*model.findings, *suggestion.findings]
     if not frozen and model.format != "saved_model":
-        model.findings.append(_not_frozen(flow, interface))
-    return Answer(inputs, outputs, interface, flow)
+        findings.append(_not_frozen(flow, interface))
+    return Answer(inputs, outputs, interface, flow.on(replace(model, graphs=suggestion.graphs, findings=findings)))
 
 
 def _ports(
@@ -122,10 +128,10 @@ def _inputs_by_node(flow: Flow, fed: list[int]) -> dict[int | None, int]:
     return masks
 
 
-def _label(
+def _marked(
     flow: Flow, plain: dict[int, Part], loss: Loss, needed: set[int], fed: list[int], results: list[int]
-) -> None:
-    """Mark the graph's parts and ends."""
+) -> Graph:
+    """The main graph with its parts and ends."""
     proper = needed.union(flow.producers_of(fed))
     for signature in flow.model.signatures:
         given = set(signature.inputs.values())
@@ -133,13 +139,10 @@ def _label(
     proper.update(flow.matching("_Retval"))
     if not results:
         proper = {index for index in range(len(flow.nodes)) if index not in plain}
-    label_parts(flow, plain, proper, loss.nodes)
-    flow.graph.inputs, flow.graph.outputs = fed, results
-    for tensor in results:
-        if flow.tensors[tensor].kind == "intermediate":
-            flow.tensors[tensor].kind = "output"
-    for tensor in fed:
-        flow.tensors[tensor].kind = "input"
+    kinds = {tensor: "output" for tensor in results if flow.tensors[tensor].kind == "intermediate"}
+    graph = with_nodes(flow.graph, part=all_parts(flow, plain, proper, loss.nodes))
+    graph = with_tensors(graph, kind=kinds | dict.fromkeys(fed, "input"))
+    return structs.replace(graph, inputs=fed, outputs=results)
 
 
 def _candidates(flow: Flow, choice: Choice, chosen: list[int]) -> list[Candidate]:

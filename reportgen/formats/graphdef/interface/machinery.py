@@ -78,8 +78,8 @@ def _waiting(flow: Flow, steps: set[int]) -> Iterable[tuple[int, int]]:
                 yield waiter, step
 
 
-def label_parts(flow: Flow, plain: dict[int, Part], needed: set[int], loss: set[int]) -> None:
-    """Set `part` on every node. A helper belongs to the part that it feeds."""
+def all_parts(flow: Flow, plain: dict[int, Part], needed: set[int], loss: set[int]) -> dict[int, Part]:
+    """Every node's part. A helper belongs to the part that it feeds."""
     parts: dict[int, Part] = {**dict.fromkeys(loss, "loss"), **plain}
     # A loop waits for the stacks that its gradient fills, which makes them needed but no part of the model.
     parts |= {index: "model" for index in needed if plain.get(index) != "gradients"}
@@ -87,7 +87,9 @@ def label_parts(flow: Flow, plain: dict[int, Part], needed: set[int], loss: set[
         members = [index for index, found in parts.items() if found == part]
         for index in reach(members, flow.parents.__getitem__, avoid=parts):
             parts.setdefault(index, part)
+    complete: dict[int, Part] = {}
     for index, node in enumerate(flow.nodes):
         # Group nodes and unread copies go with what they follow.
         earlier = (parts.get(other, "model") for other in (*node.control_inputs, *flow.parents[index]))
-        node.part = parts.get(index) or next((part for part in earlier if part != "model"), "other")
+        complete[index] = parts.get(index) or next((part for part in earlier if part != "model"), "other")
+    return complete

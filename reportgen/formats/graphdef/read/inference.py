@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from reportgen.core.model import DTYPE_BITS, Node, Shape, Tensor, Trial
+from reportgen.core.model import DTYPE_BITS, Node, Shape, Tensor
 from reportgen.core.topology import call_order
+from reportgen.formats.graphdef.model import Trial
 from reportgen.formats.graphdef.read.graphs import Body
 from reportgen.formats.graphdef.read.importing import Refusal, infer
 

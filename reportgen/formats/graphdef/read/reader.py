@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from reportgen.core.files import digest_files
-from reportgen.core.model import Finding, Format, Model, byte_size
+from reportgen.core.model import Finding, Format, byte_size
 from reportgen.core.text import plural, some_of
 from reportgen.discover.walk import ModelFile
 from reportgen.errors import damaged
+from reportgen.formats.graphdef.model import GraphModel
 from reportgen.formats.graphdef.read.graphs import BodyBuilder
 from reportgen.formats.graphdef.read.inference import Inference
 from reportgen.formats.graphdef.read.parse import parse
@@ -16,8 +17,8 @@ from reportgen.formats.graphdef.read.ranges import attach_ranges
 from reportgen.formats.graphdef.read.signatures import read_signatures
 
 
-def read_graph(file: ModelFile, infer_shapes: bool) -> Model:
-    model = Model(cast(Format, file.content.kind), [], text_encoding=file.content.text_encoding)
+def read_graph(file: ModelFile, infer_shapes: bool) -> GraphModel:
+    model = GraphModel(cast(Format, file.content.kind), [], text_encoding=file.content.text_encoding)
     model.details["Encoding"] = "text" if model.text_encoding else "binary"
     message = parse(file)
     metagraph = _main_metagraph(message, model)
@@ -52,7 +53,7 @@ def read_graph(file: ModelFile, infer_shapes: bool) -> Model:
     return model
 
 
-def _main_metagraph(message: Any, model: Model) -> Any:
+def _main_metagraph(message: Any, model: GraphModel) -> Any:
     if model.format != "saved_model":
         return message if model.format == "metagraph" else None
     if not message.meta_graphs:
@@ -66,7 +67,7 @@ def _main_metagraph(message: Any, model: Model) -> Any:
     return chosen
 
 
-def _refusals(model: Model, objections: list[str]) -> Iterator[Finding]:
+def _refusals(model: GraphModel, objections: list[str]) -> Iterator[Finding]:
     if unknown := sorted({node.op for graph in model.graphs for node in graph.nodes if node.origin == "custom"}):
         message = f"TensorFlow cannot load this graph without a library that defines {some_of(unknown, 8)}."
         yield Finding("unknown-op", "warning", message)

@@ -1,8 +1,12 @@
 """Settle a shape for every input, and record what the other shapes are under that assumption."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-from reportgen.core.model import Finding, Shape, Trial, byte_size, is_open
+from msgspec.structs import replace
+
+from reportgen.core.amend import with_tensors
+from reportgen.core.model import Finding, Graph, Shape, byte_size, is_open
 from reportgen.core.record.ports import Port
 from reportgen.core.text import shape_text, some_of
 from reportgen.formats.graphdef.flow import Flow
@@ -10,14 +14,21 @@ from reportgen.formats.graphdef.shapes.search import ShapeSearch
 from reportgen.formats.graphdef.shapes.trials import Trials
 
 
-def suggest_shapes(
-    flow: Flow, inputs: list[Port], outputs: list[int], stated: Mapping[int, list[int]]
-) -> Iterator[Finding]:
-    """Sets `suggested_shape` and `accepts` on open inputs, `value` on sizes and `assumed_shape` on tensors."""
+@dataclass(frozen=True)
+class Suggestion:
+    inputs: list[Port]
+    """With `suggested_shape` and `accepts` on open inputs, and `value` on sizes."""
+    graphs: list[Graph]
+    """With `assumed_shape` on their tensors."""
+    findings: list[Finding]
+
+
+def suggest_shapes(flow: Flow, inputs: list[Port], outputs: list[int], stated: Mapping[int, list[int]]) -> Suggestion:
     if flow.model.shape_inference is None or not (
         stated or any(is_open(port.shape) or port.role == "size" for port in inputs)
     ):
-        return
+        return Suggestion(inputs, flow.model.graphs, [])
+    inputs = [replace(port) for port in inputs]
     feeds: dict[int, Shape] = {port.index: port.shape for port in inputs}
     feeds |= {port.index: [] for port in inputs if port.role != "data" and port.shape is None}
     feeds |= {tensor: list(shape) for tensor, shape in stated.items() if tensor in feeds}
@@ -30,7 +41,8 @@ def suggest_shapes(
             accepted = search.run()
             if earlier and any(limits.set_by for limits in accepted.dimensions or ()):
                 accepted.notes.append(f"These limits hold with the shapes suggested for {some_of(earlier)}.")
-            earlier += [port.name] * bool(search.shape)
+            if search.shape:
+                earlier.append(port.name)
             port.accepts = None if port.index in stated else accepted
             feeds[port.index] = search.shape
             trials.values |= search.size_values
@@ -49,18 +61,18 @@ def suggest_shapes(
     if outcome.objector:
         shapes = some_of(f"{port.name} as {shape_text(feeds[port.index])}" for port in inputs)
         message = f"With {shapes}, TensorFlow objects at {outcome.objector}: {outcome.objection}."
-        yield Finding("input-shape-refused", "warning", message)
-    else:
-        _assume(flow, outcome)
+        return Suggestion(inputs, flow.model.graphs, [Finding("input-shape-refused", "warning", message)])
+    graphs = [_assuming(graph, outcome.shapes.get(index, {})) for index, graph in enumerate(flow.model.graphs)]
+    return Suggestion(inputs, graphs, [])
 
 
-def _assume(flow: Flow, outcome: Trial) -> None:
-    for index, shapes in outcome.shapes.items():
-        graph = flow.model.graphs[index]
-        for tensor in graph.tensors:
-            if tensor.storage is None and (assumed := shapes.get(tensor.index)) is not None:
-                if tensor.shape is not None and len(tensor.shape) == len(assumed):
-                    assumed = [old if new is None else new for old, new in zip(tensor.shape, assumed, strict=True)]
-                if assumed != tensor.shape:
-                    tensor.assumed_shape = assumed
-                    tensor.bytes = byte_size(tensor.dtype, assumed)
+def _assuming(graph: Graph, shapes: Mapping[int, Shape]) -> Graph:
+    assumed = {}
+    for tensor in graph.tensors:
+        if tensor.storage is None and (shape := shapes.get(tensor.index)) is not None:
+            if tensor.shape is not None and len(tensor.shape) == len(shape):
+                shape = [old if new is None else new for old, new in zip(tensor.shape, shape, strict=True)]
+            if shape != tensor.shape:
+                assumed[tensor.index] = shape
+    sizes = {index: byte_size(graph.tensors[index].dtype, shape) for index, shape in assumed.items()}
+    return with_tensors(graph, assumed_shape=assumed, bytes=sizes)

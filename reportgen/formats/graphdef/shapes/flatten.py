@@ -5,10 +5,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reportgen.core.model import Shape, Trial, elements, is_open
+from reportgen.core.model import Shape, elements, is_open
 from reportgen.core.record.ports import Dimension
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import ELEMENTWISE, Flow
+from reportgen.formats.graphdef.model import Trial
 from reportgen.formats.graphdef.shapes.trials import Trials
 
 _LARGEST_STRIDE = 256

@@ -4,12 +4,13 @@ import re
 from functools import partial
 from typing import Any
 
-from reportgen.core.model import Shape, Trial, is_open
+from reportgen.core.model import Shape, is_open
 from reportgen.core.ops import family
 from reportgen.core.record.ports import AcceptedShape, Dimension
 from reportgen.core.text import shape_text
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import ELEMENTWISE
+from reportgen.formats.graphdef.model import Trial
 from reportgen.formats.graphdef.shapes.flatten import find_flatten, sizes_that_fit
 from reportgen.formats.graphdef.shapes.size_limits import find_limits
 from reportgen.formats.graphdef.shapes.trials import OutOfTrials, Trials

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reportgen.core.model import Shape, ShapeInference, Trial
+from reportgen.core.model import Shape
 from reportgen.core.ops import family
 from reportgen.formats.graphdef.flow import Flow
+from reportgen.formats.graphdef.model import ShapeInference, Trial
 
 MOST_TRIALS = 200
 # Nodes times trials. Counting work rather than seconds keeps the result reproducible.

@@ -6,11 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from reportgen.analyse.findings import one_finding_for
-from reportgen.core.model import Finding, Model, Node, is_float, is_open
-from reportgen.core.ops import DETECTION_OP, PRECOMPILED
+from reportgen.core.model import Finding, Node, is_float, is_open
 from reportgen.core.record.cost import QuantizationSummary
 from reportgen.core.record.device import Deployment, SpecialOp
 from reportgen.core.text import plural, some_of, version_key
+from reportgen.formats.tflite.model import TfliteModel
+from reportgen.formats.tflite.ops import DETECTION_OP, PRECOMPILED
 
 _SHIPPED_CUSTOM_OPS = (DETECTION_OP, "AudioSpectrogram", "Mfcc", "NumericVerify")
 
@@ -31,7 +32,7 @@ def _micro_methods() -> dict[tuple[str, str], str]:
     return {(op, kind): method for op, method, kind in _table("tflm-ops.tsv")}
 
 
-def plan_deployment(model: Model, quantization: QuantizationSummary) -> Deployment:
+def plan_deployment(model: TfliteModel, quantization: QuantizationSummary) -> Deployment:
     nodes = [node for graph in model.graphs for node in graph.nodes]
     versions = {(node.op, node.version) for node in nodes if node.origin == "builtin"}
     needs = {pair: _runtimes()[pair] for pair in versions if pair in _runtimes()}
@@ -69,7 +70,7 @@ def _needs(op: str, origin: str) -> str:
     return "A kernel that you register under this name with AddCustom."
 
 
-def _integer_blockers(model: Model, nodes: list[Node], quantization: QuantizationSummary) -> Iterator[str]:
+def _integer_blockers(model: TfliteModel, nodes: list[Node], quantization: QuantizationSummary) -> Iterator[str]:
     counts = Counter(model.graphs[graph].nodes[node].op for graph, node in quantization.float_ops)
     if counts:
         kinds = some_of((f"{op} ×{count}" for op, count in counts.most_common()), 8)

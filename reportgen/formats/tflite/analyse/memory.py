@@ -3,10 +3,11 @@
 import itertools
 from collections import defaultdict
 
-from reportgen.core.model import OMITTED, Model, NodeAddress, is_open
-from reportgen.core.ops import PRECOMPILED
+from reportgen.core.model import OMITTED, NodeAddress, is_open
 from reportgen.core.record.device import Memory, Placement
 from reportgen.core.text import some_of
+from reportgen.formats.tflite.model import TfliteModel
+from reportgen.formats.tflite.ops import PRECOMPILED
 
 _ALIGNMENT = 16
 _NEVER_USED = -1
@@ -33,7 +34,7 @@ class _TooTangled(Exception):
 class _Timeline:
     """Step 0 is before the first op. Each op takes a step, and so does entering a subgraph."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: TfliteModel) -> None:
         self._graphs = model.graphs
         self._most_steps = 100_000 + 8 * sum(len(graph.nodes) + 1 for graph in model.graphs)
         self.steps: list[NodeAddress | None] = [None]
@@ -63,7 +64,7 @@ class _Timeline:
         self._touch(index, graph.outputs)
 
 
-def plan_memory(model: Model) -> Memory:
+def plan_memory(model: TfliteModel) -> Memory:
     try:
         timeline = _Timeline(model)
         plan, pinned = _buffers(model, timeline)
@@ -95,7 +96,7 @@ def _unplanned(reason: str) -> Memory:
     return Memory(None, None, None, [], [], [reason])
 
 
-def _buffers(model: Model, timeline: _Timeline) -> tuple[list[Placement], list[bool]]:
+def _buffers(model: TfliteModel, timeline: _Timeline) -> tuple[list[Placement], list[bool]]:
     """Every tensor to be placed, and whether the file's offline plan has already placed it."""
     plan, pinned = [], []
     offline = iter(model.offline_offsets)
@@ -135,7 +136,7 @@ def _place(plan: list[Placement], pinned: list[bool]) -> None:
             bucket.append(placed)
 
 
-def _left_out(model: Model) -> list[str]:
+def _left_out(model: TfliteModel) -> list[str]:
     ops = {node.op for graph in model.graphs for node in graph.nodes}
     notes = [
         "Weights, which stay in the model's own memory.",

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from reportgen.core.extent import Extent, whole_file
 from reportgen.core.files import inside
-from reportgen.core.model import SMALL_ELEMENTS, Finding, Graph, Model, Tensor, Weights, elements
+from reportgen.core.model import SMALL_ELEMENTS, Finding, Graph, Tensor, Weights, elements
 from reportgen.core.weights import decode_values, summarize
 from reportgen.errors import damaged
+from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.read.flat import Table
 from reportgen.formats.tflite.read.schema import BufferField, ExternalField, ModelField, PairField
 
@@ -22,7 +23,7 @@ class _Scanned(NamedTuple):
 
 
 class Buffers:
-    def __init__(self, root: Table, extent: Extent, model: Model, folder: Path | None, files: ExitStack) -> None:
+    def __init__(self, root: Table, extent: Extent, model: TfliteModel, folder: Path | None, files: ExitStack) -> None:
         self._root = root
         self._extent = extent
         self._model = model

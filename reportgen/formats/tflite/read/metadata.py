@@ -8,10 +8,11 @@ from collections.abc import Iterable
 
 from reportgen import limits
 from reportgen.core.extent import Extent
-from reportgen.core.model import Finding, Metadata, Model, PackedFile, PortMetadata
+from reportgen.core.model import Finding, Metadata, PackedFile, PortMetadata
 from reportgen.core.text import decode_document, decode_name, some_of
 from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size
 from reportgen.errors import ModelError
+from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.read.buffers import Buffers
 from reportgen.formats.tflite.read.flat import Flatbuffer, Table
 from reportgen.formats.tflite.read.schema import ModelField, PairField
@@ -28,7 +29,7 @@ _NORMALIZATION = 1
 _LABEL_FILE_TYPES = (2, 3)
 
 
-def read_metadata(root: Table, extent: Extent, buffers: Buffers, model: Model) -> None:
+def read_metadata(root: Table, extent: Extent, buffers: Buffers, model: TfliteModel) -> None:
     entries = {}
     for entry in root.tables(ModelField.METADATA):
         name = entry.text(PairField.NAME)
@@ -88,7 +89,7 @@ def _describe_content(content: Table) -> str:
     return "Bounding boxes" if kind == _BOXES else ""
 
 
-def _read_packed_files(extent: Extent, label_files: set[str], model: Model) -> None:
+def _read_packed_files(extent: Extent, label_files: set[str], model: TfliteModel) -> None:
     try:
         with zipfile.ZipFile(extent.stream()) as archive:
             limits.check(len(archive.infolist()), limits.BUNDLE_MEMBERS, "packed files")

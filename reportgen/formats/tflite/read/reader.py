@@ -6,9 +6,10 @@ from pathlib import Path
 
 from reportgen import limits
 from reportgen.core.extent import Extent
-from reportgen.core.model import Graph, Model, Signature
+from reportgen.core.model import Graph, Signature
 from reportgen.core.text import size_text
 from reportgen.errors import damaged
+from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.read.buffers import Buffers
 from reportgen.formats.tflite.read.flat import Flatbuffer, Table
 from reportgen.formats.tflite.read.metadata import read_metadata
@@ -17,7 +18,7 @@ from reportgen.formats.tflite.read.schema import ModelField, PairField, Signatur
 from reportgen.formats.tflite.read.tensors import check_indices, has_rank, read_tensor
 
 
-def read_tflite(extent: Extent, folder: Path | None) -> Model:
+def read_tflite(extent: Extent, folder: Path | None) -> TfliteModel:
     """`folder` is where files of external weights may lie."""
     try:
         with ExitStack() as files:
@@ -26,7 +27,7 @@ def read_tflite(extent: Extent, folder: Path | None) -> Model:
         raise damaged(f"a table points outside the file's {extent.size:,} bytes") from error
 
 
-def _read(root: Table, extent: Extent, folder: Path | None, files: ExitStack) -> Model:
+def _read(root: Table, extent: Extent, folder: Path | None, files: ExitStack) -> TfliteModel:
     limits.check(root.count(ModelField.SUBGRAPHS), limits.GRAPHS, "subgraphs")
     subgraphs = list(root.tables(ModelField.SUBGRAPHS))
     if not subgraphs:
@@ -34,7 +35,7 @@ def _read(root: Table, extent: Extent, folder: Path | None, files: ExitStack) ->
     limits.check(sum(table.count(SubgraphField.OPERATORS) for table in subgraphs), limits.NODES, "ops")
     limits.check(sum(table.count(SubgraphField.TENSORS) for table in subgraphs), limits.TENSORS, "tensors")
 
-    model = Model("tflite", [])
+    model = TfliteModel("tflite", [])
     if description := root.text(ModelField.DESCRIPTION):
         model.details["Description"] = description
     buffers = Buffers(root, extent, model, folder, files)

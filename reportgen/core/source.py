@@ -1,0 +1,30 @@
+"""One model's bytes, wherever they were found: a file, a folder or a member of a container."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from reportgen.core.extent import Extent
+
+
+class Content(NamedTuple):
+    """What a file's first bytes say."""
+
+    kind: str
+    """The name of a format or of a container."""
+    text_encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    source: str
+    content: Content
+    extent: Extent
+    sha256: str
+    bytes: int
+    """Like `sha256`, this covers the companions."""
+    file_name: str
+    path: Path | None = None
+    """None inside a container."""
+    companions: tuple[Path, ...] = ()
+    """Further files of the model, such as a SavedModel's variables."""
