@@ -11,6 +11,22 @@ class ModelError(ReportgenError):
     """One model cannot be read or run. A build reports it and goes on."""
 
 
+class LibraryError(ModelError):
+    """A library crashed, stalled or raised on one model, which may well be sound."""
+
+
+class MissingLibrary(ModelError):
+    """A library that one model needs cannot be imported."""
+
+
+class InternalError(ModelError):
+    """reportgen's own code failed on one model."""
+
+
+class NotAModel(Exception):
+    """A file is to be skipped, for the reason given."""
+
+
 class UsageError(ReportgenError):
     """The call itself is wrong, so nothing is done."""
 

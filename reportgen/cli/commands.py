@@ -38,7 +38,7 @@ def _settings(options: Namespace, paths: Sequence[Path] = ()) -> Settings:
     flags = {name: value for name in _FLAGS if (value := getattr(options, name, None)) is not None}
     settings = load_settings(options.config, **flags)
     if paths and (options.input_shape or options.output_node):
-        graphs = [file for file in discover(paths, settings).files if file.needs_tensorflow]
+        graphs = [file for file in discover(paths, settings).files if file.takes_stated_ports]
         if len(graphs) != 1:
             raise UsageError(
                 f"--input-shape and --output-node are for one TensorFlow graph, and there are {len(graphs)} here. "

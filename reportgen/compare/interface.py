@@ -7,13 +7,14 @@ from reportgen.core.record.changes import Change
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
 from reportgen.core.text import shape_text, shorten, some_of, value_text, version_key
+from reportgen.formats.table import FORMATS
 
 
 def breaking_changes(old: Report, new: Report) -> Iterator[Change]:
-    if (old.format == "tflite") != (new.format == "tflite"):
+    before, after = FORMATS[old.format], FORMATS[new.format]
+    if before.runtime != after.runtime:
         yield Change("format", True, f"The format changed from {old.format} to {new.format}.")
-    # Only TFLite is called by position.
-    by_position = "tflite" in (old.format, new.format)
+    by_position = before.called_by_position or after.called_by_position
     yield from _ports("Input", old.inputs, new.inputs, by_position)
     yield from _ports("Output", old.outputs, new.outputs, by_position)
     yield from _signatures(old, new)

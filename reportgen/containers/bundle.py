@@ -8,16 +8,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from reportgen import limits
+from reportgen.containers.base import Container, Member
 from reportgen.core.extent import Extent, whole_file
-from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size
-from reportgen.discover.sniff import is_tflite, is_zip
+from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size, is_zip
 from reportgen.errors import ModelError, damaged
+from reportgen.formats.table import FORMATS
 
 _LOCAL_HEADER = struct.Struct("<26xHH")
 
 
-def members(bundle: Extent, depth: int = 1) -> Iterator[tuple[str, Extent]]:
-    """Each extent is valid until the next is taken. No member's name is ever used as a path."""
+class Bundle(Container):
+    name = "bundle"
+    extensions = frozenset({".task"})
+    when_empty = "A zip archive with no TFLite model in it."
+
+    def recognise(self, head: bytes, suffix: str) -> bool:
+        return is_zip(head) and suffix != ".keras"
+
+    def members(self, extent: Extent) -> Iterator[Member]:
+        return _members(extent, "", 1)
+
+
+def _members(bundle: Extent, prefix: str, depth: int) -> Iterator[Member]:
     limits.check(depth, limits.BUNDLE_DEPTH, "bundles nested in one another")
     try:
         with zipfile.ZipFile(bundle.stream()) as archive:
@@ -26,12 +38,12 @@ def members(bundle: Extent, depth: int = 1) -> Iterator[tuple[str, Extent]]:
             for name, info in sorted({_plain_name(info.filename): info for info in archive.infolist()}.items()):
                 with archive.open(info) as member:
                     head = member.read(8)
-                if is_tflite(head):
+                if content := FORMATS["tflite"].recognise(head):
                     with _opened(bundle, archive, info) as extent:
-                        yield name, extent
+                        yield Member(prefix + name, content, extent)
                 elif is_zip(head):
                     with _opened(bundle, archive, info) as extent:
-                        yield from ((f"{name}/{inner}", found) for inner, found in members(extent, depth + 1))
+                        yield from _members(extent, f"{prefix}{name}/", depth + 1)
     except ZIP_ERRORS as error:
         raise damaged("its zip directory or a member cannot be read") from error
 

@@ -11,6 +11,11 @@ from reportgen import limits
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError, OSError, RuntimeError, ValueError)
 
 
+def is_zip(head: bytes) -> bool:
+    # MediaPipe pads the start of a bundle to align its members.
+    return head[:8].lstrip(b"\0").startswith(b"PK\x03\x04")
+
+
 def check_unpacked_size(archive: zipfile.ZipFile, packed_size: int) -> None:
     plausible = min(packed_size * limits.PACKING_RATIO + 64 * limits.MIB, packed_size + limits.UNPACKED_BYTES)
     limits.check(sum(info.file_size for info in archive.infolist()), plausible, "bytes once unpacked")

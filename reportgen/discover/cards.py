@@ -1,12 +1,18 @@
 """Which Markdown file belongs on which page."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.core.files import inside
-from reportgen.discover.walk import ModelFile
-from reportgen.run.tasks import CardFile
+from reportgen.discover.file import ModelFile
 
 _README = "readme.md"
+
+
+@dataclass(frozen=True)
+class CardFile:
+    path: Path
+    folder: Path
 
 
 class CardFinder:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from reportgen.core.record.omission import Omission
-from reportgen.discover.walk import ModelFile, discover
+from reportgen.discover.file import ModelFile
+from reportgen.discover.walk import discover
 from reportgen.errors import ModelError, UsageError, nearest
 from reportgen.settings import Settings
 

@@ -7,35 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reportgen import limits
-from reportgen.core.files import digest_files
 from reportgen.core.record.omission import Omission
-from reportgen.core.source import Content
 from reportgen.core.text import path_text
-from reportgen.discover.sniff import EXTENSIONS, NotAModel, sniff
-from reportgen.errors import ModelError, UsageError
+from reportgen.discover.file import ModelFile
+from reportgen.discover.sniff import EXTENSIONS, sniff
+from reportgen.errors import ModelError, NotAModel, UsageError
+from reportgen.formats.table import FORMATS
 from reportgen.settings import Settings
-
-_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-
-
-@dataclass(frozen=True)
-class ModelFile:
-    source: str
-    path: Path
-    content: Content
-    folder: Path
-    """The input folder that it was found in. Nothing that a model or its card names is read from outside."""
-    location: Path
-    """The file, or a SavedModel's folder."""
-    variable_files: tuple[Path, ...]
-    bytes: int
-
-    @property
-    def needs_tensorflow(self) -> bool:
-        return self.content.kind not in ("tflite", "bundle")
-
-    def sha256(self) -> str:
-        return digest_files([self.path, *self.variable_files])
 
 
 @dataclass
@@ -106,16 +84,14 @@ def _classify(path: Path, folder: Path, found: Discovery, sources: set[str]) -> 
     location = path
     try:
         content = sniff(path)
-        variables: list[Path] = []
-        is_folder = content.kind == "saved_model" and path.name.lower() in _SAVED_MODEL_FILES
-        if is_folder and _source(path.parent, found.root) not in sources:
+        row = FORMATS.get(content.kind)
+        companions = row.folder_files(path) if row and _source(path.parent, found.root) not in sources else None
+        if companions is not None:
             location = path.parent
-            variables = sorted(file for file in location.glob("variables/variables.*") if file.is_file())
-        size = sum(file.stat().st_size for file in (path, *variables))
+        size = sum(file.stat().st_size for file in (path, *(companions or ())))
         limits.check(size, limits.MODEL_BYTES, "bytes")
-        if content.kind not in ("tflite", "bundle"):
-            largest = limits.TEXT_GRAPH_BYTES if content.text_encoding else limits.BINARY_GRAPH_BYTES
-            limits.check(path.stat().st_size, largest, "bytes of graph")
+        if row:
+            row.check_size(content, path.stat().st_size)
     except NotAModel as reason:
         found.skipped.append(Omission(_source(path, found.root), str(reason)))
     except ModelError as error:
@@ -125,4 +101,4 @@ def _classify(path: Path, folder: Path, found: Discovery, sources: set[str]) -> 
     else:
         source = _source(location, found.root)
         sources.add(source)
-        found.files.append(ModelFile(source, path, content, folder, location, tuple(variables), size))
+        found.files.append(ModelFile(source, path, content, folder, location, tuple(companions or ()), size))

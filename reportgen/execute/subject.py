@@ -1,13 +1,13 @@
 """The model under the probe, and the tensors that the user means."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from reportgen.containers.bundle import members
-from reportgen.core.extent import Extent, whole_file
+from reportgen.core.extent import Extent
 from reportgen.core.model import Graph, Signature
+from reportgen.core.source import ModelSource
 from reportgen.core.text import some_of
 from reportgen.discover.locate import locate_model
 from reportgen.errors import ModelError, UsageError, nearest
@@ -54,14 +54,13 @@ class Subject:
 def open_subject(path: Path, signature_key: str | None) -> Iterator[Subject]:
     located = locate_model(path)
     file = located.file
-    if file.needs_tensorflow:
+    if file.is_heavy:
         raise UsageError(
             f"{path} is a TensorFlow graph, and probe runs TFLite models. Its page says how to run or convert it."
         )
-    with file.path.open("rb") as opened:
-        candidates = iter([("", whole_file(opened))]) if file.content.kind == "tflite" else members(whole_file(opened))
+    with closing(file.models()) as sources:
         try:
-            extent = _member(candidates, located.member and located.member.removeprefix(f"{file.source}/"), path)
+            extent = _member(sources, located.member or file.source, path).extent
             model = read_tflite(extent, file.path.parent)
         except ModelError as error:
             raise ModelError(f"{path}: {error}") from error
@@ -71,10 +70,10 @@ def open_subject(path: Path, signature_key: str | None) -> Iterator[Subject]:
         yield Subject(path, extent, model, None if signature_key is None else signatures[signature_key])
 
 
-def _member(candidates: Iterator[tuple[str, Extent]], wanted: str | None, path: Path) -> Extent:
+def _member(sources: Iterator[ModelSource], wanted: str, path: Path) -> ModelSource:
     others = []
-    for name, extent in candidates:
-        if name == (wanted or ""):
-            return extent
-        others.append(name)
+    for source in sources:
+        if source.source == wanted:
+            return source
+        others.append(source.source.partition("/")[2])
     raise UsageError(f"{path}: name one of the bundle's models after it, with a slash: {some_of(others, 10)}.")

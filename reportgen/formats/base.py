@@ -1,8 +1,54 @@
-"""What the rest of reportgen asks of a format."""
+"""What the rest of reportgen asks of a format.
 
+A format's module is imported by every command, so it imports its reader and libraries only inside its methods.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from reportgen.core.record.report import Report
+from reportgen.core.source import Content, ModelSource
 from reportgen.formats.traits import Traits
+from reportgen.settings import ModelSettings
 
 
-class Format:
-    def __init__(self, traits: Traits) -> None:
+@dataclass(frozen=True)
+class Examined:
+    report: Report
+    consulted: list[Path] = field(default_factory=list)
+    """Files that the model names, found or not. The record depends on them."""
+
+
+class Format(ABC):
+    runtime: ClassVar[str]
+    """What callers run it with."""
+    extensions: ClassVar[frozenset[str]]
+    called_by_position: ClassVar[bool] = False
+    """Whether the order of inputs and outputs matters to callers."""
+    takes_stated_ports: ClassVar[bool] = False
+    """Whether the settings can choose its inputs and outputs."""
+    is_heavy: ClassVar[bool] = False
+    """Whether its library takes so long to import that one worker alone should."""
+    has_cautious_reading: ClassVar[bool] = False
+    """Whether `examine` can do without the native code that may crash on a malformed model."""
+
+    def __init__(self, name: str, traits: Traits) -> None:
+        self.name = name
         self.traits = traits
+
+    @abstractmethod
+    def recognise(self, head: bytes) -> Content | None:
+        """From a file's first bytes. Raises NotAModel for a known look-alike."""
+
+    def check_size(self, content: Content, size: int) -> None:  # noqa: B027
+        """Raises ModelError for a file too large to read."""
+
+    def folder_files(self, path: Path) -> list[Path] | None:
+        """If this file's whole folder is the model, the model's other files."""
+        return None
+
+    @abstractmethod
+    def examine(self, source: ModelSource, stated: ModelSettings, cautious: bool = False) -> Examined:
+        """Read and analyse one model."""

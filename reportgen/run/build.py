@@ -82,7 +82,7 @@ def write_attachment(form: str, index: Index, output: Path, site: Path = Path())
 
 
 def _unused_settings(settings: Settings, found: Discovery) -> Iterator[str]:
-    graphs = [file for file in found.files if file.needs_tensorflow]
+    graphs = [file for file in found.files if file.takes_stated_ports]
     used = {settings.key_for(file.location) for file in graphs}
     for key in settings.models:
         if key not in used:

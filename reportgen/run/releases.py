@@ -9,7 +9,8 @@ from reportgen.compare.releases import Pairing, Release
 from reportgen.core.record.changes import Diff, ModelDiff
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import SCHEMA_VERSION
-from reportgen.discover.walk import Discovery, ModelFile, discover, no_model_found
+from reportgen.discover.file import ModelFile
+from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import ModelError, UsageError
 from reportgen.limits import MIB
 from reportgen.run import tasks
@@ -36,15 +37,15 @@ def queue_read(
         # A crash or a timeout may not happen again, and a result without a hash is not cached.
         if not isinstance(outcome, ModelError):
             done(outcome if infer_shapes else replace(outcome, sha256=""))
-        elif file.needs_tensorflow and infer_shapes:
+        elif file.format and file.format.has_cautious_reading and infer_shapes:
             # TensorFlow aborts on some malformed nodes. The protos alone still make a page.
             queue_read(pool, file, sha256, settings, done, infer_shapes=False)
         else:
             done(tasks.Records("", [], [Omission(file.source, str(outcome))], [], []))
 
-    call = partial(tasks.read_records, file, sha256, settings.for_model(file.location), infer_shapes)
+    call = partial(tasks.read_records, file, sha256, settings.for_model(file.location), not infer_shapes)
     timeout = time_limit(settings, file.bytes, bool(file.content.text_encoding))
-    pool.submit(Task(call, finish, timeout, (0, file.bytes), file.needs_tensorflow))
+    pool.submit(Task(call, finish, timeout, (0, file.bytes), file.is_heavy))
 
 
 def lone_file(paths: Sequence[Path], found: Discovery) -> str | None:

@@ -11,8 +11,9 @@ from reportgen.compare.releases import Pairing
 from reportgen.core.record.index import Index
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import SCHEMA_VERSION
-from reportgen.discover.cards import CardFinder
-from reportgen.discover.walk import Discovery, ModelFile
+from reportgen.discover.cards import CardFile, CardFinder
+from reportgen.discover.file import ModelFile
+from reportgen.discover.walk import Discovery
 from reportgen.errors import ModelError
 from reportgen.render.entries import download_link
 from reportgen.run import tasks
@@ -38,7 +39,7 @@ from reportgen.site.theme import Theme
 @dataclass
 class _Job:
     file: ModelFile
-    card: tasks.CardFile | None
+    card: CardFile | None
     unit: Unit
     sha256: str = ""
     pages_left: int = 0
@@ -94,7 +95,7 @@ class SiteBuilder:
         theme = self._theme.title, self._theme.files()
         return fingerprint(program_fingerprint(), theme, self._settings.download_url, baseline)
 
-    def _key(self, card: tasks.CardFile | None, *inputs: object) -> str:
+    def _key(self, card: CardFile | None, *inputs: object) -> str:
         card_key = card and (digest_if_readable(card.path, card.folder), len(card.path.relative_to(card.folder).parts))
         return fingerprint(self._shared_key, card_key, *inputs)
 
@@ -121,7 +122,7 @@ class SiteBuilder:
         job.sha256, job.pages_left = result.sha256, len(result.records)
         job.unit.failed, job.unit.skipped = result.failed, result.skipped
         # Unpacking a bundle can fail for want of temporary space.
-        job.reusable = not (result.failed and job.file.content.kind == "bundle")
+        job.reusable = not (result.failed and job.file.container)
         note_consulted(job.unit, job.file.folder, result.consulted)
         # A SavedModel is a folder, which no link can download.
         base = self._settings.download_url if job.file.location == job.file.path else None
@@ -181,7 +182,7 @@ class SiteBuilder:
             files=sorted({name for unit in units for name in unit.files}),
         )
 
-    def _finish_site(self, site: SiteFolder, index: Index, card: tasks.CardFile | None, root: Path) -> None:
+    def _finish_site(self, site: SiteFolder, index: Index, card: CardFile | None, root: Path) -> None:
         key = self._key(card, index)
         unit = self._cache.reusable(INDEX_UNIT, key, root)
         if unit is None:

@@ -13,7 +13,8 @@ from reportgen.core.record.index import Entry, Index
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import Report
 from reportgen.core.serial import read_stored, to_json
-from reportgen.discover.walk import ModelFile
+from reportgen.discover.cards import CardFile
+from reportgen.discover.file import ModelFile
 from reportgen.settings import ModelSettings
 from reportgen.site.theme import Theme
 
@@ -28,12 +29,6 @@ class Records:
     failed: list[Omission]
     skipped: list[Omission]
     consulted: list[Path]
-
-
-@dataclass(frozen=True)
-class CardFile:
-    path: Path
-    folder: Path
 
 
 @dataclass(frozen=True)
@@ -56,17 +51,17 @@ class Rendered:
     consulted: list[Path] = field(default_factory=list)
 
 
-def read_records(file: ModelFile, sha256: str | None, stated: ModelSettings, infer_shapes: bool) -> Records:
+def read_records(file: ModelFile, sha256: str | None, stated: ModelSettings, cautious: bool) -> Records:
     from reportgen.run.reading import read_file
 
-    reading = read_file(file, sha256, stated, infer_shapes)
+    reading = read_file(file, sha256, stated, cautious)
     records = [StoredRecord(report.source, report.sha256, to_json(report)) for report in reading.reports]
     return Records(
         reading.sha256,
         records,
         reading.failed,
         reading.skipped,
-        [file.path.parent / name for name in reading.weight_files],
+        reading.consulted,
     )
 
 

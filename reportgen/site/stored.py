@@ -14,8 +14,7 @@ from reportgen.core.record.index import Index
 from reportgen.core.record.report import Report
 from reportgen.core.serial import read_stored, to_json
 from reportgen.core.text import decode_document
-from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size
-from reportgen.discover.sniff import is_tflite, is_zip
+from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size, is_zip
 from reportgen.errors import ModelError, UsageError
 from reportgen.site.addresses import INDEX_DATA
 from reportgen.site.embedding import embedded_files
@@ -29,8 +28,6 @@ def load_stored(path: Path) -> Release | None:
             is_site = index.is_file() and b'"schema_version"' in _head(index) and b'"models"' in index.read_bytes()
             return _site(path, lambda name: _read_inside(path, name)) if is_site else None
         head = _head(path) if path.is_file() else b""
-        if is_tflite(head):
-            return None
         if is_zip(head):
             return _zipped_site(path)
         start = decode_document(head, "replace").lstrip().lower()

@@ -47,7 +47,7 @@ def test_worker_fault_fails_one_model_and_is_not_remembered(tmp_path, fault, rea
     convolutions().save(tmp_path / "models/bad.tflite")
     sabotage = with_startup_code(
         tmp_path / "startup",
-        SABOTAGE.format(module="run.reading", function="analyse", fault=fault).replace(
+        SABOTAGE.format(module="formats.tflite.analyse.report", function="analyse_tflite", fault=fault).replace(
             "repr(arguments)", "arguments[1].source"
         ),
     )

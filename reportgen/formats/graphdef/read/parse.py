@@ -10,8 +10,8 @@ from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
 from reportgen import limits
+from reportgen.core.source import ModelSource
 from reportgen.core.text import decode_document
-from reportgen.discover.walk import ModelFile
 from reportgen.errors import damaged
 from reportgen.formats.graphdef.read.runtime import GraphDef, MetaGraphDef, SavedModel, tf
 
@@ -21,13 +21,13 @@ _STRING_OR_COMMENT = re.compile(rb""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)
 _NATIVE_PARSER_FROM = 100_000
 
 
-def parse(file: ModelFile) -> Any:
-    message = _MESSAGES[file.content.kind]()
-    if file.content.text_encoding:
-        _parse_text(decode_document(file.path.read_bytes()), message)
+def parse(source: ModelSource) -> Any:
+    message = _MESSAGES[source.content.kind]()
+    if source.content.text_encoding:
+        _parse_text(decode_document(source.extent.read()), message)
         return message
     try:
-        message.ParseFromString(file.path.read_bytes())
+        message.ParseFromString(source.extent.read())
     except DecodeError as error:
         raise damaged("it starts as a TensorFlow graph, then stops being one") from error
     return message

@@ -6,8 +6,9 @@ from typing import Any, cast
 
 from reportgen.core.files import digest_files
 from reportgen.core.model import Finding, Format, byte_size
+from reportgen.core.source import ModelSource
 from reportgen.core.text import plural, some_of
-from reportgen.discover.walk import ModelFile
+from reportgen.core.topology import call_order
 from reportgen.errors import damaged
 from reportgen.formats.graphdef.model import GraphModel
 from reportgen.formats.graphdef.read.graphs import BodyBuilder
@@ -17,10 +18,10 @@ from reportgen.formats.graphdef.read.ranges import attach_ranges
 from reportgen.formats.graphdef.read.signatures import read_signatures
 
 
-def read_graph(file: ModelFile, infer_shapes: bool) -> GraphModel:
-    model = GraphModel(cast(Format, file.content.kind), [], text_encoding=file.content.text_encoding)
+def read_graph(source: ModelSource, infer_shapes: bool) -> GraphModel:
+    model = GraphModel(cast(Format, source.content.kind), [], text_encoding=source.content.text_encoding)
     model.details["Encoding"] = "text" if model.text_encoding else "binary"
-    message = parse(file)
+    message = parse(source)
     metagraph = _main_metagraph(message, model)
     graph_def = message if metagraph is None else metagraph.graph_def
     if not graph_def.node or not all(node.name and node.op for node in graph_def.node):
@@ -30,6 +31,7 @@ def read_graph(file: ModelFile, infer_shapes: bool) -> GraphModel:
 
     bodies = BodyBuilder(graph_def, model).build()
     model.graphs = [body.graph for body in bodies]
+    call_order(model.graphs)  # refuses calls nested past the limit before anything follows them
     if metagraph is not None:
         model.signatures = read_signatures(metagraph, bodies[0])
         if version := metagraph.meta_info_def.tensorflow_version:
@@ -44,9 +46,9 @@ def read_graph(file: ModelFile, infer_shapes: bool) -> GraphModel:
             tensor.bytes = byte_size(tensor.dtype, tensor.shape)
         attach_ranges(graph, model)
     model.findings += _refusals(model, objections)
-    if file.variable_files:
-        model.details["Variables SHA-256"] = digest_files(file.variable_files)
-        model.other_bytes["Variables"] = sum(path.stat().st_size for path in file.variable_files)
+    if source.companions:
+        model.details["Variables SHA-256"] = digest_files(source.companions)
+        model.other_bytes["Variables"] = sum(path.stat().st_size for path in source.companions)
     elif model.format == "saved_model" and any(tensor.kind == "variable" for tensor in model.graphs[0].tensors):
         message = "The graph has variables, but there is no 'variables' folder with their values beside it."
         model.findings.append(Finding("variables-missing", "warning", message))

@@ -8,6 +8,7 @@ from reportgen import limits
 from reportgen.core.extent import Extent
 from reportgen.core.model import Graph, Signature
 from reportgen.core.text import size_text
+from reportgen.core.topology import call_order
 from reportgen.errors import damaged
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.read.buffers import Buffers
@@ -42,6 +43,7 @@ def _read(root: Table, extent: Extent, folder: Path | None, files: ExitStack) ->
     operators = OperatorReader(root, extent)
     model.graphs = [_read_subgraph(table, index, buffers, operators) for index, table in enumerate(subgraphs)]
     model.signatures = [_read_signature(table, model.graphs) for table in root.tables(ModelField.SIGNATURES)]
+    call_order(model.graphs)  # refuses calls nested past the limit before anything follows them
     _mark_unknown_ranks(subgraphs, model.graphs)
     buffers.fill_block_scales(model.graphs)
     read_metadata(root, extent, buffers, model)

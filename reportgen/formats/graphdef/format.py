@@ -1,0 +1,50 @@
+"""The rows of GraphDef, MetaGraph and SavedModel in the table of formats."""
+
+from pathlib import Path
+
+from reportgen import limits
+from reportgen.core.source import Content, ModelSource
+from reportgen.errors import MissingLibrary
+from reportgen.formats.base import Examined, Format
+from reportgen.formats.graphdef.recognise import recognise_graph
+from reportgen.settings import ModelSettings
+
+
+class GraphFormat(Format):
+    runtime = "TensorFlow"
+    extensions = frozenset({".pb", ".pbtxt", ".meta"})
+    takes_stated_ports = True
+    is_heavy = True
+    has_cautious_reading = True
+
+    def recognise(self, head: bytes) -> Content | None:
+        content = recognise_graph(head)
+        return content if content and content.kind == self.name else None
+
+    def check_size(self, content: Content, size: int) -> None:
+        largest = limits.TEXT_GRAPH_BYTES if content.text_encoding else limits.BINARY_GRAPH_BYTES
+        limits.check(size, largest, "bytes of graph")
+
+    def examine(self, source: ModelSource, stated: ModelSettings, cautious: bool = False) -> Examined:
+        require_tensorflow(source.source)
+        from reportgen.formats.graphdef.analyse.report import analyse_graph
+        from reportgen.formats.graphdef.read.reader import read_graph
+
+        return Examined(analyse_graph(read_graph(source, infer_shapes=not cautious), source, stated))
+
+
+class SavedModelFormat(GraphFormat):
+    def folder_files(self, path: Path) -> list[Path] | None:
+        if path.name.lower() not in ("saved_model.pb", "saved_model.pbtxt"):
+            return None
+        return sorted(file for file in path.parent.glob("variables/variables.*") if file.is_file())
+
+
+def require_tensorflow(model_name: str) -> None:
+    try:
+        import reportgen.formats.graphdef.read.runtime  # noqa: F401
+    except Exception as error:  # a broken install fails in any way
+        raise MissingLibrary(
+            f"{model_name} needs TensorFlow, which fails to import with {type(error).__name__}. "
+            "Run 'python -c \"import tensorflow\"' to see why."
+        ) from error

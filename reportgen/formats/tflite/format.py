@@ -1,0 +1,23 @@
+"""TFLite's row in the table of formats."""
+
+from reportgen.core.source import Content, ModelSource
+from reportgen.formats.base import Examined, Format
+from reportgen.settings import ModelSettings
+
+
+class TfliteFormat(Format):
+    runtime = "LiteRT"
+    extensions = frozenset({".tflite", ".lite", ".tfl"})
+    called_by_position = True
+
+    def recognise(self, head: bytes) -> Content | None:
+        return Content(self.name) if head[4:8] == b"TFL3" else None
+
+    def examine(self, source: ModelSource, stated: ModelSettings, cautious: bool = False) -> Examined:
+        from reportgen.formats.tflite.analyse.report import analyse_tflite
+        from reportgen.formats.tflite.read.reader import read_tflite
+
+        folder = source.path.parent if source.path else None
+        model = read_tflite(source.extent, folder)
+        consulted = [folder / name for name in model.weight_files] if folder else []
+        return Examined(analyse_tflite(model, source), consulted)
