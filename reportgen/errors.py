@@ -14,6 +14,11 @@ class ModelError(ReportgenError):
 class LibraryError(ModelError):
     """A library crashed, stalled or raised on one model, which may well be sound."""
 
+    def __init__(self, message: str, library: str | None = None) -> None:
+        super().__init__(message)
+        self.library = library
+        """Its top-level module, where that is known."""
+
 
 class MissingLibrary(ModelError):
     """A library that one model needs cannot be imported."""

@@ -15,9 +15,9 @@ from reportgen.discover.locate import locate_model
 from reportgen.discover.walk import discover
 from reportgen.errors import ModelError, UsageError
 from reportgen.run import tasks
-from reportgen.run.pool import Pool
+from reportgen.run.pool import Pool, Task
 from reportgen.settings import Settings, load_settings
-from reportgen.site.attachments import MARKDOWN_MARK, check_replaceable, replacing
+from reportgen.site.attachments import check_replaceable, replacing, write_markdown
 
 if TYPE_CHECKING:
     from reportgen.run.build import BuildResult
@@ -54,7 +54,8 @@ def _settings(options: Namespace, paths: Sequence[Path] = ()) -> Settings:
 
 
 def build(options: Namespace) -> int:
-    from reportgen.run.build import run_build, write_attachment
+    from reportgen.render.markdown import summary
+    from reportgen.run.build import run_build
     from reportgen.run.progress import Bar, Lines
 
     if options.fail_on_breaking and not options.baseline:
@@ -66,7 +67,7 @@ def build(options: Namespace) -> int:
         options.paths, options.output, _settings(options, options.paths), options.jobs, options.baseline, progress
     )
     if options.summary:
-        write_attachment(".md", result.index, options.summary)
+        write_markdown(options.summary, summary(result.index))
     warnings = list(_warnings(result))
     for omission in result.index.skipped:
         progress.say(f"skipped: {omission.source}: {omission.reason}")
@@ -97,14 +98,12 @@ def _warnings(result: "BuildResult") -> Iterator[str]:
 
 def show(options: Namespace) -> int:
     from reportgen.render.terminal import show_lines
-    from reportgen.run.releases import queue_read
+    from reportgen.run.records import read_records
 
     located = locate_model(options.model)
-    results: list[tasks.Records] = []
     with Pool(1) as pool:
-        queue_read(pool, located.file, None, _settings(options, [located.file.location]), results.append)
-        pool.run()
-    records = located.choose({record.source: record for record in results[0].records}, results[0].failed)
+        read = read_records(pool, located.file, _settings(options, [located.file.location]))
+    records = located.choose({record.source: record for record in read.records}, read.failed)
     reports = [tasks.decode(record) for record in records]
     if options.json:
         _print_json(reports if len(reports) > 1 else reports[0])
@@ -132,7 +131,7 @@ def probe(options: Namespace) -> int:
     )
     with Pool(1) as pool:
         try:
-            _print(pool.call(call, options.timeout))
+            _print(pool.call(Task(call, options.timeout)))
         except ModelError as error:
             raise ModelError(f"{options.model}: {str(error).removeprefix(f'{options.model}: ')}") from error
     return 0
@@ -154,13 +153,12 @@ def diff(options: Namespace) -> int:
     settings = _settings(options)
     with Pool(options.jobs) as pool:
         result = compare_paths(options.old, options.new, settings, pool)
-        if output:
-            if output.suffix.lower() == ".md":
-                content = (diff_markdown(result) + MARKDOWN_MARK).encode()
-            else:
-                content = pool.call(partial(tasks.render_diff_page, result, load_theme(settings)), settings.timeout)
+        if output and output.suffix.lower() == ".md":
+            write_markdown(output, diff_markdown(result))
+        elif output:
+            page = pool.call(Task(partial(tasks.render_diff_page, result, load_theme(settings)), settings.timeout))
             with replacing(output) as file:
-                file.write(content)
+                file.write(page)
     if options.json:
         _print_json(result)
     else:

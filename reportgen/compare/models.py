@@ -2,6 +2,7 @@
 
 from reportgen.compare.interface import breaking_changes
 from reportgen.compare.layers import compare_layers
+from reportgen.core.model import Finding
 from reportgen.core.record.changes import Change, Figure, ModelDiff
 from reportgen.core.record.report import Report
 from reportgen.core.text import plural
@@ -43,6 +44,13 @@ def compare_models(old: Report | None, new: Report) -> ModelDiff:
     else:
         diff.status = "changed" if diff.breaking else "same structure and weights"
     return diff
+
+
+def breaking_findings(diff: ModelDiff) -> list[Finding]:
+    if not (breaking := diff.breaking):
+        return []
+    more = f" And {len(breaking) - 1} more." if len(breaking) > 1 else ""
+    return [Finding("breaking-change", "warning", f"Since the baseline: {breaking[0].message}{more}")]
 
 
 def _digests(report: Report) -> list[str | None]:

@@ -31,8 +31,8 @@ class Format(ABC):
     """Whether the settings can choose its inputs and outputs."""
     is_heavy: ClassVar[bool] = False
     """Whether its library takes so long to import that one worker alone should."""
-    has_cautious_reading: ClassVar[bool] = False
-    """Whether `examine` can do without the native code that may crash on a malformed model."""
+    fragile_library: ClassVar[str | None] = None
+    """One that may crash on a malformed model, and that a `cautious` examination does not hand the model to."""
 
     def __init__(self, name: str, traits: Traits) -> None:
         self.name = name

@@ -3,21 +3,27 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from reportgen.compare.releases import Pairing
 from reportgen.core.record.index import Index
 from reportgen.core.text import size_text
 from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import UsageError, nearest
+from reportgen.run.context import Build
+from reportgen.run.index import gather_index, index_unit
+from reportgen.run.pages import report_on
 from reportgen.run.pool import Pool
 from reportgen.run.progress import Progress
-from reportgen.run.releases import load_releases, lone_file
-from reportgen.run.site import SiteBuilder
 from reportgen.settings import Settings
 from reportgen.site import attachments
+from reportgen.site.cache import INDEX_UNIT, Cache, manifest
 from reportgen.site.folder import open_site
 from reportgen.site.theme import load_theme
 
@@ -40,11 +46,8 @@ class BuildResult:
 def run_build(
     paths: Sequence[Path], output: Path, settings: Settings, jobs: int | None, baseline: Path | None, progress: Progress
 ) -> BuildResult:
-    form = output.suffix.lower() if output.suffix.lower() in ATTACHMENTS and not output.is_dir() else None
-    if form:
-        attachments.check_replaceable(output)
-    elif output.is_dir() and any(path.is_dir() and path.samefile(output) for path in paths):
-        raise UsageError(f"{output} is an input folder. Build into a folder of its own, such as {output / 'site'}.")
+    form = _attachment_form(output)
+    _check_output(output, form, paths)
     found = discover(paths, settings, output)
     theme = load_theme(settings)
     with ExitStack() as stack:
@@ -52,33 +55,65 @@ def run_build(
         site = None if form == ".md" else stack.enter_context(open_site(folder, progress.say))
         pool = stack.enter_context(Pool(jobs))
         stack.callback(progress.close)
-        pairing = None
-        if baseline:
-            sources = {item.source for item in found.files} | {item.source for item in found.failed}
-            pairing = Pairing(load_releases([baseline], settings, pool)[0], sources, lone_file(paths, found))
-        builder = SiteBuilder(settings, theme, pairing, site, pool, progress)
-        # The common parent of several paths may be anyone's folder, and its README no business of the site.
-        is_given = any(Path(os.path.abspath(path)) == found.root for path in paths)
-        index = builder.build(found, found.root if is_given else None)
+        pairing = _pair_with(baseline, paths, found, settings, pool) if baseline else None
+        build = Build(settings, theme, pairing, site, Cache(site), pool)
+
+        progress.start(len(found.files))
+        slowest_first = sorted(found.files, key=lambda file: (not file.is_heavy, -file.bytes))
+        reports = [pool.start(partial(report_on, build, file), file.is_heavy) for file in slowest_first]
+        units, reused = {}, 0
+        for outcome in map(Future.result, as_completed(reports)):
+            units[outcome.source] = outcome.unit
+            reused += len(outcome.unit.entries) if outcome.reused else 0
+            progress.advance(outcome.source, outcome.note)
+
+        index = gather_index(build, found, units.values())
         if not index.models and not index.failed:
             raise no_model_found(paths, index.skipped)
+        if site:
+            # The common parent of several paths may be anyone's folder, and its README no business of the site.
+            is_given = any(Path(os.path.abspath(path)) == found.root for path in paths)
+            card = build.cards.for_index(found.root) if is_given else None
+            units[INDEX_UNIT] = index_unit(build, index, card, found.root, progress.say)
+            index = replace(index, files=sorted({*index.files, *units[INDEX_UNIT].files}))
+            site.commit(index.files, manifest(index.files, units))
         if form:
-            write_attachment(form, index, output, folder)
+            _write_attachment(form, index, output, folder)
     warnings = [*_unused_settings(settings, found), *([] if form else size_warnings(folder, index.files))]
-    return BuildResult(index, output if form else output / "index.html", builder.reused, warnings)
+    return BuildResult(index, output if form else output / "index.html", reused, warnings)
 
 
-def write_attachment(form: str, index: Index, output: Path, site: Path = Path()) -> None:
-    """Markdown needs only the index. The other forms pack the site."""
+def _attachment_form(output: Path) -> str | None:
+    """None for a site."""
+    return output.suffix.lower() if output.suffix.lower() in ATTACHMENTS and not output.is_dir() else None
+
+
+def _check_output(output: Path, form: str | None, paths: Sequence[Path]) -> None:
+    if form:
+        attachments.check_replaceable(output)
+    elif output.is_dir() and any(path.is_dir() and path.samefile(output) for path in paths):
+        raise UsageError(f"{output} is an input folder. Build into a folder of its own, such as {output / 'site'}.")
+
+
+def _pair_with(baseline: Path, paths: Sequence[Path], found: Discovery, settings: Settings, pool: Pool) -> Pairing:
+    from reportgen.run.releases import load_release, lone_file
+
+    sources = {item.source for item in found.files} | {item.source for item in found.failed}
+    return Pairing(load_release(baseline, settings, pool), sources, lone_file(paths, found))
+
+
+def _write_attachment(form: str, index: Index, output: Path, site: Path) -> None:
     from reportgen.render.markdown import summary
     from reportgen.site.single_file import single_file
 
+    if form == ".md":
+        attachments.write_markdown(output, summary(index))
+        return
     with attachments.replacing(output) as file:
         if form == ".zip":
             attachments.write_zip(site, index, file)
         else:
-            parts = [summary(index), attachments.MARKDOWN_MARK] if form == ".md" else single_file(site, index)
-            file.writelines(part.encode() for part in parts)
+            file.writelines(part.encode() for part in single_file(site, index))
 
 
 def _unused_settings(settings: Settings, found: Discovery) -> Iterator[str]:

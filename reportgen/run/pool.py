@@ -1,83 +1,31 @@
-"""Long-lived worker processes, so that an abort or a hang in native code costs one model and not the build.
+"""Long-lived worker processes, so that an abort or a hang in native code costs one model and not the build."""
 
-They are plain subprocesses: unlike multiprocessing, they need neither fork nor a `__main__` guard in the caller.
-"""
-
-import contextlib
 import heapq
 import itertools
 import os
-import pickle
-import queue
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
-from reportgen.errors import ModelError, UsageError
+from reportgen.errors import UsageError
+from reportgen.run.process import WorkerProcess
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from reportgen.run.worker import serve; serve()"
-# No worker does arithmetic that threads or a GPU would help, and starting them is slow.
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+Result = TypeVar("Result")
+
+_HEAVY_SLOT = 0
 
 
 @dataclass(frozen=True)
-class Task:
-    call: Callable[[], Any]
+class Task(Generic[Result]):
+    call: Callable[[], Result]
     """Must be picklable."""
-    done: Callable[[Any], None]
-    """Runs in the parent, with the result or a ModelError. It may submit further tasks."""
     timeout: float
     priority: tuple[int, int] = (0, 0)
     """Higher goes first."""
-    needs_tensorflow: bool = False
-
-
-class _Worker:
-    def __init__(self) -> None:
-        self.busy = False
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=None if os.environ.get("REPORTGEN_DEBUG") else subprocess.DEVNULL,
-            env=os.environ | _ENVIRONMENT,
-        )
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
-
-    def perform(self, task: Task) -> Any:
-        assert self._process.stdin and self._process.stdout
-        deadline = threading.Timer(task.timeout, self._process.kill)
-        deadline.daemon = True
-        deadline.start()
-        try:
-            pickle.dump((pickle.dumps(task.call), task.timeout), self._process.stdin)
-            self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            timed_out = deadline.finished.wait(0.05)
-            self.stop()
-            if timed_out:
-                return ModelError(
-                    f"It took over {task.timeout:.0f} s and was stopped. If it is sound, raise --timeout."
-                )
-            cause = "was killed, probably for lack of memory" if self._process.returncode == -9 else "crashed"
-            return ModelError(f"The process that worked on it {cause} (exit code {self._process.returncode}).")
-        finally:
-            deadline.cancel()
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        for pipe in (self._process.stdin, self._process.stdout):
-            with contextlib.suppress(OSError):
-                if pipe:
-                    pipe.close()
+    is_heavy: bool = False
+    """Whether it imports TensorFlow, which only one worker does."""
 
 
 def available_cores() -> int:
@@ -85,63 +33,87 @@ def available_cores() -> int:
 
 
 class Pool:
-    """Workers start when there is work for them. Only the first ever imports TensorFlow."""
+    """Workers start when there is work for them."""
 
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and jobs < 1:
             raise UsageError("--jobs must be 1 or more.")
         self.size = jobs or available_cores()
-        self._workers: dict[int, _Worker] = {}
-        self._queues: dict[bool, list[tuple[int, int, int, Task]]] = {True: [], False: []}
+        self._lock = threading.Lock()
+        self._closed = False
+        self._workers: dict[int, WorkerProcess] = {}
+        self._busy: set[int] = set()
+        self._queues: dict[bool, list[tuple[int, int, int, Task[Any], Future[Any]]]] = {True: [], False: []}
         self._sequence = itertools.count()
-        self._finished: queue.SimpleQueue[tuple[_Worker, Task, Any]] = queue.SimpleQueue()
+        # Apart, so that those who wait for the heavy worker never leave the others without work.
+        self._threads = {is_heavy: ThreadPoolExecutor(self.size + 2) for is_heavy in (True, False)}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+        for threads in self._threads.values():
+            threads.shutdown(wait=False, cancel_futures=True)
+        for waiting in self._queues.values():
+            for *_task, future in waiting:
+                future.cancel()
         for worker in self._workers.values():
             worker.stop()
+        for threads in self._threads.values():
+            threads.shutdown()
 
-    def submit(self, task: Task) -> None:
+    def submit(self, task: Task[Result]) -> Future[Result]:
+        """Perform the task in a worker."""
+        future: Future[Result] = Future()
         stage, size = task.priority
-        heapq.heappush(self._queues[task.needs_tensorflow], (-stage, -size, next(self._sequence), task))
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            heapq.heappush(self._queues[task.is_heavy], (-stage, -size, next(self._sequence), task, future))
+            self._dispatch()
+        return future
 
-    def run(self) -> None:
-        """Until every task is done. A task's UsageError ends the run."""
-        while self._dispatch():
-            worker, task, outcome = self._finished.get()
-            worker.busy = False
-            if isinstance(outcome, UsageError):
-                raise outcome
-            task.done(outcome)
+    def call(self, task: Task[Result]) -> Result:
+        return self.submit(task).result()
 
-    def call(self, call: Callable[[], Any], timeout: float) -> Any:
-        outcomes: list[Any] = []
-        self.submit(Task(call, outcomes.append, timeout))
-        self.run()
-        if isinstance(outcomes[0], ModelError):
-            raise outcomes[0]
-        return outcomes[0]
+    def start(self, steps: Callable[[], Result], is_heavy: bool = False) -> Future[Result]:
+        """Run a function that waits for tasks, in a thread of this process. Only a few run at once."""
+        return self._threads[is_heavy].submit(steps)
 
-    def _dispatch(self) -> bool:
-        if self._queues[True] and self._is_free(0):
-            self._start(0, heapq.heappop(self._queues[True])[-1])
-        # Running workers before new ones, and the last started first: it is not the one that holds TensorFlow.
-        for slot in (
-            *sorted(self._workers, reverse=True),
-            *range(min(len(self._workers) + len(self._queues[False]), self.size)),
-        ):
-            if self._queues[False] and self._is_free(slot):
-                self._start(slot, heapq.heappop(self._queues[False])[-1])
-        return any(worker.busy for worker in self._workers.values())
+    def _dispatch(self) -> None:
+        if self._queues[True] and _HEAVY_SLOT not in self._busy:
+            self._begin(_HEAVY_SLOT, *heapq.heappop(self._queues[True])[-2:])
+        # Running workers before new ones, and the heavy one last of each.
+        free = (slot for slot in range(self.size) if slot not in self._busy)
+        for slot in sorted(free, key=lambda slot: (slot not in self._workers, slot == _HEAVY_SLOT)):
+            if self._queues[False]:
+                self._begin(slot, *heapq.heappop(self._queues[False])[-2:])
 
-    def _is_free(self, slot: int) -> bool:
-        return slot not in self._workers or not self._workers[slot].busy
+    def _begin(self, slot: int, task: Task[Result], future: Future[Result]) -> None:
+        try:
+            if slot not in self._workers or not self._workers[slot].alive:
+                self._workers[slot] = WorkerProcess()
+            threading.Thread(target=self._perform, args=(slot, task, future), daemon=True).start()
+        except (OSError, RuntimeError) as error:
+            future.set_exception(UsageError(f"Cannot start a worker: {error}. Try fewer --jobs."))
+        else:
+            self._busy.add(slot)
 
-    def _start(self, slot: int, task: Task) -> None:
-        if slot not in self._workers or not self._workers[slot].alive:
-            self._workers[slot] = _Worker()
-        worker = self._workers[slot]
-        worker.busy = True
-        threading.Thread(target=lambda: self._finished.put((worker, task, worker.perform(task))), daemon=True).start()
+    def _perform(self, slot: int, task: Task[Result], future: Future[Result]) -> None:
+        try:
+            try:
+                result = self._workers[slot].perform(task.call, task.timeout)
+            finally:
+                self._release(slot)  # first, so that a follow-up finds this worker free
+        except Exception as error:
+            future.set_exception(error)
+        else:
+            future.set_result(result)
+
+    def _release(self, slot: int) -> None:
+        with self._lock:
+            self._busy.discard(slot)
+            if not self._closed:
+                self._dispatch()

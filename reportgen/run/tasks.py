@@ -1,6 +1,6 @@
 """The calls that workers perform. Each imports its libraries itself, so the parent process loads none of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,15 +40,20 @@ class PageJob:
     download: str | None
     compared: bool
     partner: StoredRecord | None
-    draw: bool = True
-    card_failed: bool = False
+    drawing_failure: str | None = None
+    """Why an earlier try failed, if this one is to do without the drawing."""
+    card_failure: str | None = None
 
 
 @dataclass
 class Rendered:
-    entry: Entry | None
-    files: dict[str, bytes] = field(default_factory=dict)
-    consulted: list[Path] = field(default_factory=list)
+    files: dict[str, bytes]
+    consulted: list[Path]
+
+
+@dataclass
+class Page(Rendered):
+    entry: Entry
 
 
 def read_records(file: ModelFile, sha256: str | None, stated: ModelSettings, cautious: bool) -> Records:
@@ -89,39 +94,44 @@ def _card(file: CardFile | None, root: str) -> "Card | None":
     return render_card(file.path, file.folder, root) if file else None
 
 
-def render_model(job: PageJob) -> Rendered:
+def render_model(job: PageJob) -> Page:
     from reportgen.render.entries import make_entry
 
-    report = msgspec.json.decode(job.record.json, type=Report)
-    if job.compared:
-        from reportgen.compare.models import compare_models
-
-        report.changes = compare_models(decode(job.partner) if job.partner else None, report)
-        if breaking := report.changes.breaking:
-            more = f" And {len(breaking) - 1} more." if len(breaking) > 1 else ""
-            report.findings.insert(
-                0, Finding("breaking-change", "warning", f"Since the baseline: {breaking[0].message}{more}")
-            )
+    report = _as_published(job)
+    entry = make_entry(report, job.download)
     if job.theme is None:
-        return Rendered(make_entry(report, job.download))
+        return Page({}, [], entry)
     from reportgen.draw.drawing import draw_model
     from reportgen.render.html.model_page import model_files
 
-    if not job.draw:
-        message = "Drawing the graph failed or took too long. The tables still list every node and tensor."
-        report.findings.append(Finding("drawing-failed", "warning", message))
-    if job.card_failed:
-        report.findings.append(Finding("card-failed", "warning", "The page could not be made with its model card."))
     card = _card(job.card, "../../")
-    files = model_files(report, draw_model(report) if job.draw else [], job.theme, card, job.download)
-    return Rendered(make_entry(report, job.download), files, card.consulted if card else [])
+    drawings = [] if job.drawing_failure else draw_model(report)
+    return Page(model_files(report, drawings, job.theme, card, job.download), card.consulted if card else [], entry)
+
+
+def _as_published(job: PageJob) -> Report:
+    """The record, with what only this build knows of it."""
+    report = msgspec.json.decode(job.record.json, type=Report)
+    changes, findings = None, list(report.findings)
+    if job.compared:
+        from reportgen.compare.models import breaking_findings, compare_models
+
+        changes = compare_models(decode(job.partner) if job.partner else None, report)
+        findings[:0] = breaking_findings(changes)
+    if job.drawing_failure:
+        message = f"The graph could not be drawn, though the tables list all of it. {job.drawing_failure}"
+        findings.append(Finding("drawing-failed", "warning", message))
+    if job.card_failure:
+        message = f"The page could not be made with its model card. {job.card_failure}"
+        findings.append(Finding("card-failed", "warning", message))
+    return msgspec.structs.replace(report, changes=changes, findings=findings)
 
 
 def render_index(index: Index, theme: Theme, card_file: CardFile | None) -> Rendered:
     from reportgen.render.html.index_page import index_files
 
     card = _card(card_file, "")
-    return Rendered(None, index_files(index, theme, card), card.consulted if card else [])
+    return Rendered(index_files(index, theme, card), card.consulted if card else [])
 
 
 def render_diff_page(diff: Diff, theme: Theme) -> bytes:

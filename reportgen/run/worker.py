@@ -10,8 +10,9 @@ import threading
 import traceback
 from typing import Any, BinaryIO
 
-from reportgen.errors import ModelError, ReportgenError
+from reportgen.errors import InternalError, LibraryError, ModelError, ReportgenError
 
+OUT_OF_MEMORY = "Working on it ran out of memory. Use a machine with more, or fewer --jobs."
 _GRACE_SECONDS = 5
 
 
@@ -49,8 +50,18 @@ def _perform(call: bytes) -> Any:
     except ReportgenError as error:
         return error
     except MemoryError:
-        return ModelError("Working on it ran out of memory. Use a machine with more, or fewer --jobs.")
+        return ModelError(OUT_OF_MEMORY)
     except Exception as error:
         traceback.print_exc(file=sys.stderr)
-        # The exception's own text may quote the model or a path, and this message is published.
-        return ModelError(f"reportgen hit an internal {type(error).__name__}. Set REPORTGEN_DEBUG=1 to see where.")
+        return _blamed(error)
+
+
+def _blamed(error: Exception) -> ModelError:
+    """The exception's own text may quote the model or a path, and this message is published."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    packages = [module.partition(".")[0] for module in modules]
+    raiser = next(name for name in reversed(packages) if name and name not in sys.stdlib_module_names)
+    kind, advice = type(error).__name__, "Set REPORTGEN_DEBUG=1 to see where."
+    if raiser == "reportgen":
+        return InternalError(f"reportgen hit an internal {kind}, which is no fault of the model. {advice}")
+    return LibraryError(f"The library {raiser} raised {kind} on it. {advice}", raiser)

@@ -12,7 +12,6 @@ from reportgen.errors import UsageError
 
 MARK = "Written by reportgen"
 """Near the start or the end of each such file, so that a later run can tell it from someone else's."""
-MARKDOWN_MARK = f"\n<!-- {MARK} -->\n"
 _MARKED_WITHIN = 1024
 
 
@@ -46,6 +45,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def cannot_write(path: Path, error: OSError) -> UsageError:
     return UsageError(f"Cannot write {path}: {error.strerror or error}.")
+
+
+def write_markdown(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(f"{text}\n<!-- {MARK} -->\n".encode())
 
 
 def write_zip(site: Path, index: Index, file: BinaryIO) -> None:

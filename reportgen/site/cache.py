@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterable
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +16,6 @@ from reportgen.core.record.omission import Omission
 from reportgen.core.serial import to_json
 from reportgen.site.folder import MANIFEST, SiteFolder
 
-_LIBRARIES = (
-    "ai-edge-litert",
-    "flatbuffers",
-    "jinja2",
-    "markdown",
-    "msgspec",
-    "nh3",
-    "numpy",
-    "pygraphviz",
-    "pyyaml",
-    "tensorflow",
-)
 INDEX_UNIT = ""
 
 
@@ -51,15 +38,24 @@ class _Manifest(msgspec.Struct):
 
 
 def fingerprint(*parts: Any) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:32]
+    """A path among the parts stands for the content of that file or folder."""
+    return hashlib.sha256(msgspec.msgpack.encode(parts, enc_hook=_content_of)).hexdigest()[:32]
+
+
+def _content_of(path: Path) -> object:
+    try:
+        if not path.is_dir():
+            return digest_files([path]) if path.is_file() else None
+        return {child.name: child for child in sorted(path.iterdir()) if child.name != "__pycache__"}
+    except OSError:
+        return None
 
 
 @cache
 def program_fingerprint() -> str:
-    package = Path(__file__).parent.parent
-    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".tsv", ".txt"))
-    versions = [found.version for name in _LIBRARIES for found in metadata.distributions(name=name)]
-    return fingerprint(digest_files(sources), versions, sys.version_info[:2])
+    """Of every file of reportgen, and the version of every installed package."""
+    installed = sorted({found.name for folder in sys.path for found in Path(folder).glob("*.dist-info")})
+    return fingerprint(Path(__file__).parent.parent, installed, sys.version_info[:2])
 
 
 def note_consulted(unit: Unit, folder: Path, paths: Iterable[Path]) -> None:

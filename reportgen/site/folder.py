@@ -8,6 +8,7 @@ import hashlib
 import os
 import shutil
 import stat
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
@@ -71,7 +72,8 @@ class SiteFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._work = path / _WORK
-        self._staged: dict[str, tuple[Path, str]] = {}
+        self._staged: dict[str, Path] = {}
+        self._staging = threading.Lock()
         self._checked_folders: set[str] = set()
         # Three lists, so that a lost manifest or an interrupted build does not turn our files into strangers'.
         self._owned = {
@@ -129,10 +131,11 @@ class SiteFolder:
     def stage(self, files: Mapping[str, bytes]) -> dict[str, str]:
         """Returns their digests."""
         digests = {name: digest(content) for name, content in files.items()}
-        for name, content in files.items():
-            if name not in self._staged and not self.holds({name: digests[name]}):
-                self._check_free(name, digests[name])
-                self._staged[name] = self._write_aside(str(len(self._staged)), content), digests[name]
+        with self._staging:
+            for name, content in files.items():
+                if name not in self._staged and not self.holds({name: digests[name]}):
+                    self._check_free(name, digests[name])
+                    self._staged[name] = self._write_aside(str(len(self._staged)), content)
         return digests
 
     def _write_aside(self, name: str, content: bytes) -> Path:
@@ -163,7 +166,7 @@ class SiteFolder:
             folder.mkdir(parents=True, exist_ok=True)
         # The index goes last, so that it never links to a page that is not there yet.
         for name in sorted(self._staged, key=lambda name: name in (INDEX_PAGE, INDEX_DATA)):
-            self._staged[name][0].replace(self.path / name)
+            self._staged[name].replace(self.path / name)
         for name in stale:
             (self.path / name).unlink(missing_ok=True)
         for emptied in sorted({parent for name in stale for parent in Path(name).parents[:-1]}, reverse=True):

@@ -15,7 +15,7 @@ class GraphFormat(Format):
     extensions = frozenset({".pb", ".pbtxt", ".meta"})
     takes_stated_ports = True
     is_heavy = True
-    has_cautious_reading = True
+    fragile_library = "tensorflow"
 
     def recognise(self, head: bytes) -> Content | None:
         content = recognise_graph(head)

@@ -36,11 +36,14 @@ def read_graph(source: ModelSource, infer_shapes: bool) -> GraphModel:
         model.signatures = read_signatures(metagraph, bodies[0])
         if version := metagraph.meta_info_def.tensorflow_version:
             model.details["Written by TensorFlow"] = version
-    objections = ["by crashing or stalling in its shape inference"]
+    objections: list[str] = []
     if infer_shapes:
         model.shape_inference = inference = Inference(bodies, producer)
         inference.annotate()
         objections = inference.refusals
+    else:
+        message = "TensorFlow crashed or ran out of time on this graph's shapes. They are as stored, or unknown."
+        model.findings.append(Finding("graph-refused", "warning", message))
     for graph in model.graphs:
         for tensor in graph.tensors:
             tensor.bytes = byte_size(tensor.dtype, tensor.shape)

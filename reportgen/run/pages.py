@@ -1,0 +1,107 @@
+"""One input file's part of the site: reused from the last build, or else read, rendered and staged."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+
+from reportgen.compare.releases import StoredRecord
+from reportgen.core.record.omission import Omission
+from reportgen.discover.cards import CardFile
+from reportgen.discover.file import ModelFile
+from reportgen.errors import ModelError
+from reportgen.render.entries import download_link
+from reportgen.run import tasks
+from reportgen.run.context import Build
+from reportgen.run.pool import Task
+from reportgen.run.records import read_records, time_limit
+from reportgen.site.cache import Unit, note_consulted, seal_of
+
+
+@dataclass(frozen=True)
+class Outcome:
+    source: str
+    unit: Unit
+    reused: bool = False
+
+    @property
+    def note(self) -> str:
+        if self.reused:
+            return "unchanged"
+        return "failed" if self.unit.failed else "skipped" if self.unit.skipped else ""
+
+
+def report_on(build: Build, file: ModelFile) -> Outcome:
+    card = build.cards.for_model(file)
+    sha256 = _digest(file) if file.source in build.cache else None
+    if sha256 and (earlier := build.cache.reusable(file.source, _key(build, file, card, sha256), file.folder)):
+        return Outcome(file.source, earlier, reused=True)
+
+    build.warm_up()
+    read = read_records(build.pool, file, build.settings, sha256)
+    unit = Unit(failed=read.failed, skipped=read.skipped)
+    note_consulted(unit, file.folder, read.consulted)
+    # Unpacking a container can fail for want of temporary space.
+    is_lasting = bool(read.sha256) and not (read.failed and file.container)
+
+    jobs = [_page_job(build, file, card, record) for record in sorted(read.records)]
+    for job, rendering in [(job, _render(build, job)) for job in jobs]:
+        is_lasting = is_lasting and rendering.exception() is None
+        try:
+            page = _whole_or_partial(build, job, rendering)
+        except ModelError as error:
+            unit.failed.append(Omission(job.record.source, str(error)))
+            continue
+        unit.entries.append(page.entry)
+        unit.files |= build.site.stage(page.files) if build.site else {}
+        note_consulted(unit, file.folder, page.consulted)
+
+    unit.files = dict(sorted(unit.files.items()))
+    if build.site and is_lasting:
+        unit.seal = seal_of(unit, _key(build, file, card, read.sha256), file.folder)
+    return Outcome(file.source, unit)
+
+
+def _digest(file: ModelFile) -> str | None:
+    try:
+        return file.sha256()
+    except OSError:
+        return None  # the worker will say why
+
+
+def _key(build: Build, file: ModelFile, card: CardFile | None, sha256: str) -> str:
+    return build.key(card, file.source, file.content, sha256, build.settings.for_model(file.location))
+
+
+def _page_job(build: Build, file: ModelFile, card: CardFile | None, record: StoredRecord) -> tasks.PageJob:
+    is_folder = file.location != file.path  # which no link can download
+    return tasks.PageJob(
+        record=record,
+        theme=build.theme if build.site else None,
+        card=card,
+        download=None if is_folder else download_link(build.settings.download_url, file.source),
+        compared=build.pairing is not None,
+        partner=build.pairing.partner(record.source, record.sha256) if build.pairing else None,
+    )
+
+
+def _render(build: Build, job: tasks.PageJob) -> Future[tasks.Page]:
+    size = len(job.record.json)
+    timeout = time_limit(build.settings, size, is_text=True)
+    return build.pool.submit(Task(partial(tasks.render_model, job), timeout, (1, size)))
+
+
+def _whole_or_partial(build: Build, job: tasks.PageJob, rendering: Future[tasks.Page]) -> tasks.Page:
+    """After a failure, do without the drawing, then without the card, then without both."""
+    try:
+        return rendering.result()
+    except ModelError as error:
+        failure = error
+    attempts = [replace(job, drawing_failure=str(failure))]
+    if job.card:
+        attempts += [replace(attempt, card=None, card_failure=str(failure)) for attempt in (job, attempts[0])]
+    for attempt in attempts:
+        try:
+            return _render(build, attempt).result()
+        except ModelError as error:
+            failure = error
+    raise failure

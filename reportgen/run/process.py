@@ -1,0 +1,74 @@
+"""One worker process, seen from its parent.
+
+It is a plain subprocess: unlike multiprocessing, that needs neither fork nor a `__main__` guard in the caller.
+"""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from reportgen.errors import LibraryError, ReportgenError
+
+Result = TypeVar("Result")
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from reportgen.run.worker import serve; serve()"
+# No worker does arithmetic that threads or a GPU would help, and starting them is slow.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _START, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=None if os.environ.get("REPORTGEN_DEBUG") else subprocess.DEVNULL,
+            env=os.environ | _ENVIRONMENT,
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def perform(self, call: Callable[[], Result], timeout: float) -> Result:
+        """Raises what the call raised, or LibraryError if the process died or had to be stopped."""
+        assert self._process.stdin and self._process.stdout
+        request = pickle.dumps(call), timeout
+        deadline = threading.Timer(timeout, self._process.kill)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            pickle.dump(request, self._process.stdin)
+            self._process.stdin.flush()
+            outcome: Result | ReportgenError = pickle.load(self._process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            timed_out = deadline.finished.wait(0.05)
+            self.stop()
+            raise LibraryError(_stopped(timeout) if timed_out else _died(self._process.returncode)) from None
+        finally:
+            deadline.cancel()
+        if isinstance(outcome, ReportgenError):
+            raise outcome
+        return outcome
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        for pipe in (self._process.stdin, self._process.stdout):
+            with contextlib.suppress(OSError):
+                if pipe:
+                    pipe.close()
+
+
+def _stopped(timeout: float) -> str:
+    return f"It took over {timeout:.0f} s and was stopped. If it is sound, raise --timeout."
+
+
+def _died(code: int) -> str:
+    cause = "was killed, probably for lack of memory" if code == -9 else "crashed in a library's native code"
+    return f"The process that worked on it {cause} (exit code {code})."
