@@ -141,6 +141,6 @@ def render_diff_page(diff: Diff, theme: Theme) -> bytes:
 
 
 def probe(path: Path, **options: Any) -> list[str]:
-    from reportgen.execute.command import run_probe
+    from reportgen.run.probe import run_probe
 
     return run_probe(path, **options)

@@ -1,0 +1,60 @@
+"""`reportgen show`."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from reportgen.cli.options import add_port_flags, add_settings, settings_from
+from reportgen.cli.output import print_json, print_lines
+from reportgen.core.record.report import Report
+from reportgen.errors import UsageError
+
+SUMMARY = "print a model's inputs, outputs and op counts"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument("--tensors", action="store_true", help="list every tensor too")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--json", action="store_true", help="print the whole record")
+    add("--convert", action="store_true", help="print the script that converts a frozen graph to TFLite")
+    add("--dot", action="store_true", help="print the graph in Graphviz's DOT language")
+    add_port_flags(add_settings(parser))
+
+
+def run(options: Namespace) -> int:
+    reports = _read(options)
+    if options.json:
+        print_json(reports if len(reports) > 1 else reports[0])
+        return 0
+    for position, report in enumerate(reports):
+        if position:
+            print()
+        print_lines(_lines(report, options))
+    return 0
+
+
+def _read(options: Namespace) -> list[Report]:
+    from reportgen.discover.locate import locate_model
+    from reportgen.run.pool import Pool
+    from reportgen.run.records import read_records
+    from reportgen.run.tasks import decode
+
+    located = locate_model(options.model)
+    with Pool(1) as pool:
+        read = read_records(pool, located.file, settings_from(options, [located.file.location]))
+    return [decode(record) for record in located.choose({found.source: found for found in read.records}, read.failed)]
+
+
+def _lines(report: Report, options: Namespace) -> Iterable[str]:
+    if options.dot:
+        from reportgen.draw.dot import dot_source
+
+        return dot_source(report).splitlines()
+    if options.convert:
+        if report.conversion is None:
+            raise UsageError(f"{options.model} is not a frozen graph with outputs, so it has no conversion script.")
+        return report.conversion.python.splitlines()
+    from reportgen.render.terminal import show_lines
+
+    return show_lines(report, options.tensors)
