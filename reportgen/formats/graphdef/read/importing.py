@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 from reportgen.core.model import Shape
 from reportgen.formats.graphdef.read.attributes import REFERENCE
 from reportgen.formats.graphdef.read.graphs import Body
 from reportgen.formats.graphdef.read.kinds import LAST_PRODUCER_WITHOUT_SCALARS
-from reportgen.formats.graphdef.read.runtime import DataType, GraphDef, c_api, tf
+from reportgen.formats.graphdef.read.private_api import ImportedGraph
+from reportgen.formats.graphdef.read.runtime import DataType, GraphDef, tf
 
 _NODE_IN_ERROR = re.compile(r"(?:\{\{node |Node '|for ')n(\d+)")
 # What follows the cause repeats the node with all its attributes, strings included.
@@ -25,25 +25,17 @@ class Refusal(Exception):
 class InferredShapes(Mapping[int, Shape]):
     """Shapes by tensor index, fetched on demand because most trials want none."""
 
-    def __init__(self, body: Body, graph: Any, given: Mapping[int, Shape], nodes: Sequence[int]) -> None:
+    def __init__(self, body: Body, graph: ImportedGraph, given: Mapping[int, Shape], nodes: Sequence[int]) -> None:
         self._body = body
         self._graph = graph
         self._given = given
         self._nodes = nodes
-        self._outputs: dict[int, Any] = {}
-
-    @cached_property
-    def _operations(self) -> dict[str, Any]:
-        return {c_api.TF_OperationName(operation): operation for operation in self._graph.new_operations()}
 
     def __getitem__(self, tensor: int) -> Shape:
         if tensor in self._given:
             return self._given[tensor]
         node, port = self._body.sources[tensor] or (-1, 0)
-        if node not in self._outputs:
-            self._outputs[node] = tf.Operation._from_c_op(self._operations[f"n{node}"], self._graph).outputs
-        sizes, unknown_rank = self._outputs[node][port]._shape
-        return None if unknown_rank else list(sizes)
+        return self._graph.shape(f"n{node}", port)
 
     def __iter__(self) -> Iterator[int]:
         yield from self._given
@@ -93,20 +85,11 @@ def _add_stand_in(graph_def: Any, body: Body, tensor: int, shape: Shape, value: 
     node.attr["dtype"].type = code
 
 
-def _import(graph_def: Any, body: Body) -> Any:
-    """What tf.import_graph_def calls underneath. The Python objects that it adds cost six times as much again."""
-    graph = tf.Graph()
-    serialized = c_api.TF_NewBufferFromString(graph_def.SerializeToString())
-    options = c_api.TF_NewImportGraphDefOptions()
+def _import(graph_def: Any, body: Body) -> ImportedGraph:
     try:
-        with graph._c_graph.get() as native:
-            c_api.TF_DeleteImportGraphDefResults(c_api.TF_GraphImportGraphDefWithResults(native, serialized, options))
+        return ImportedGraph(graph_def)
     except (tf.errors.OpError, UnicodeDecodeError) as error:
         raise _refusal(getattr(error, "message", "An attribute is not valid"), body) from error
-    finally:
-        c_api.TF_DeleteImportGraphDefOptions(options)
-        c_api.TF_DeleteBuffer(serialized)
-    return graph
 
 
 def _refusal(message: str, body: Body) -> Refusal:

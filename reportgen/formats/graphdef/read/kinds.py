@@ -7,7 +7,7 @@ from typing import Any
 from reportgen import limits
 from reportgen.core.model import Shape, Weights, elements
 from reportgen.formats.graphdef.read.attributes import dtype_name, plain_value, read_constant, read_shape
-from reportgen.formats.graphdef.read.runtime import op_def_registry
+from reportgen.formats.graphdef.read.private_api import op_definition
 
 VARIABLE_OPS = frozenset({"Variable", "VariableV2", "VarHandleOp"})
 LAST_PRODUCER_WITHOUT_SCALARS = 21
@@ -71,7 +71,7 @@ class Kinds:
         if function := self._functions.get(node.op):
             kind.functions.insert(0, ("f", node.op))
             _apply_definition(kind, function.signature, node.attr)
-        elif definition := op_def_registry.get(node.op):
+        elif definition := op_definition(node.op):
             _apply_definition(kind, definition, node.attr)
             kind.for_inference = node.SerializeToString()
         if "shape" in node.attr and (node.op in VARIABLE_OPS or node.op.startswith("Placeholder")):

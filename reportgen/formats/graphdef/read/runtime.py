@@ -1,4 +1,4 @@
-"""The one place that imports TensorFlow."""
+"""TensorFlow's public API, imported quietly."""
 
 import os
 import sys
@@ -28,7 +28,5 @@ with _without_native_logs():
     from tensorflow.core.framework.types_pb2 import DataType
     from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
     from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
-    from tensorflow.python.client import pywrap_tf_session as c_api
-    from tensorflow.python.framework import op_def_registry
 
-__all__ = ["DataType", "GraphDef", "MetaGraphDef", "NodeDef", "SavedModel", "c_api", "op_def_registry", "tf"]
+__all__ = ["DataType", "GraphDef", "MetaGraphDef", "NodeDef", "SavedModel", "tf"]

@@ -1,0 +1,37 @@
+"""TensorFlow's private API stays in one file, and within the versions that it is tested on."""
+
+import re
+import tomllib
+
+import tensorflow as tf
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from reportgen.formats.graphdef.read.private_api import ImportedGraph, op_definition
+from tests.support import PROJECT
+
+
+def test_no_later_release_is_allowed_than_the_one_under_test():
+    declared = map(Requirement, tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"])
+    allowed = next(requirement.specifier for requirement in declared if requirement.name == "tensorflow")
+    tested = Version(tf.__version__)
+    assert tested in allowed
+    assert f"{tested.major}.{tested.minor + 1}" not in allowed
+
+
+def test_one_file_uses_it():
+    private = re.compile(r"tensorflow\.python|\btf\.[\w.]*\._[a-z]|\._c_\w+")
+    users = [path.name for path in (PROJECT / "reportgen").rglob("*.py") if private.search(path.read_text())]
+    assert users == ["private_api.py"]
+
+
+def test_it_agrees_with_the_public_one():
+    with tf.Graph().as_default() as graph:
+        tf.split(tf.compat.v1.placeholder(tf.float32, [None, 6]), [2, 4], axis=1)
+        tf.compat.v1.placeholder(tf.int32)
+    imported = ImportedGraph(graph.as_graph_def())
+    for operation in graph.get_operations():
+        assert op_definition(operation.type) == operation.op_def
+        for port, tensor in enumerate(operation.outputs):
+            assert tf.TensorShape(imported.shape(operation.name, port)) == tensor.shape
+    assert op_definition("NoSuchOp") is None
