@@ -30,6 +30,8 @@ SETTING_ROLES = frozenset(
 
 WEIGHT_ROLES = frozenset({"filter", "weights", "bias"})
 
+DETECTION_OP = "TFLite_Detection_PostProcess"
+
 
 @cache
 def family(op: str, origin: str = "builtin") -> str:

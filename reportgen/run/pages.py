@@ -4,8 +4,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
 
-from reportgen.compare.releases import StoredRecord
 from reportgen.core.record.omission import Omission
+from reportgen.core.release import StoredRecord
 from reportgen.discover.cards import CardFile
 from reportgen.discover.file import ModelFile
 from reportgen.errors import ModelError

@@ -5,9 +5,10 @@ from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
-from reportgen.compare.releases import Pairing, Release
+from reportgen.compare.releases import Pairing
 from reportgen.core.record.changes import Diff, ModelDiff
 from reportgen.core.record.report import SCHEMA_VERSION
+from reportgen.core.release import Release
 from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import ModelError, UsageError
 from reportgen.run import tasks

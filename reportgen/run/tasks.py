@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from reportgen.compare.releases import StoredRecord
 from reportgen.core.model import Finding
 from reportgen.core.record.changes import Diff, ModelDiff
 from reportgen.core.record.index import Entry, Index
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import Report
+from reportgen.core.release import StoredRecord
 from reportgen.core.serial import read_stored, to_json
 from reportgen.discover.cards import CardFile
 from reportgen.discover.file import ModelFile

@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 
 from reportgen import limits
-from reportgen.compare.releases import Release, StoredRecord
 from reportgen.core.files import inside
 from reportgen.core.record.index import Index
 from reportgen.core.record.report import Report
+from reportgen.core.release import Release, StoredRecord
 from reportgen.core.serial import read_stored, to_json
 from reportgen.core.text import decode_document
 from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size, is_zip

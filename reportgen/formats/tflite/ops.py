@@ -1,9 +1,7 @@
-"""Custom ops that reportgen knows by name."""
+"""Custom ops that stand for a network compiled for an accelerator, and what each needs."""
 
 PRECOMPILED = {
     "edgetpu-custom-op": "a Coral Edge TPU and its delegate (libedgetpu)",
     "ethos-u": "an Arm Ethos-U NPU and its driver",
     "DISPATCH_OP": "the NPU that it was compiled for and its LiteRT dispatch library",
 }
-
-DETECTION_OP = "TFLite_Detection_PostProcess"

@@ -2,10 +2,10 @@
 
 from collections.abc import Container
 
+from reportgen.core.ops import DETECTION_OP
 from reportgen.core.record.graphs import DetectorCut
 from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.heads import finish_head
-from reportgen.formats.tflite.ops import DETECTION_OP
 
 _PART_OF_A_LAYER = ("Pad", "PadV2", "SpaceToBatchND", "Transpose")
 

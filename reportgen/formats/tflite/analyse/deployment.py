@@ -7,11 +7,12 @@ from pathlib import Path
 
 from reportgen.analyse.findings import one_finding_for
 from reportgen.core.model import Finding, Node, is_float, is_open
+from reportgen.core.ops import DETECTION_OP
 from reportgen.core.record.cost import QuantizationSummary
 from reportgen.core.record.device import Deployment, SpecialOp
 from reportgen.core.text import plural, some_of, version_key
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.ops import DETECTION_OP, PRECOMPILED
+from reportgen.formats.tflite.ops import PRECOMPILED
 
 _SHIPPED_CUSTOM_OPS = (DETECTION_OP, "AudioSpectrogram", "Mfcc", "NumericVerify")
 

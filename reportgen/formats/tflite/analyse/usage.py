@@ -1,12 +1,12 @@
 """A TFLite model's inputs and outputs, with what they mean and how to convert their values."""
 
 from reportgen.core.model import Node, PortMetadata, Shape, byte_size, is_open
+from reportgen.core.ops import DETECTION_OP
 from reportgen.core.ports import make_ports
 from reportgen.core.quantized import formula
 from reportgen.core.record.ports import Port
 from reportgen.core.text import value_text
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.ops import DETECTION_OP
 
 _DETECTION_OUTPUTS = (
     "Boxes, as ymin, xmin, ymax, xmax from 0 to 1.",

@@ -1,6 +1,6 @@
 """What each operand of a TFLite op is for. The schema does not say; the kernels do."""
 
-from reportgen.formats.tflite.ops import DETECTION_OP
+from reportgen.core.ops import DETECTION_OP
 
 _GATES = ("input", "forget", "cell", "output")
 _LSTM = " ".join(
