@@ -9,6 +9,7 @@ import subprocess
 from xml.etree import ElementTree
 
 import jsonschema_rs
+import pygraphviz
 import pytest
 
 from reportgen import build, read_model
@@ -117,6 +118,11 @@ def test_show():
     )
     assert re.search(r"^  CONV_2D +5$", printed, re.MULTILINE)
     assert printed.count("kTfLiteMmapRo") + printed.count("kTfLiteArenaRw") == len(report.graphs[0].tensors)
+
+
+def test_show_dot_is_a_graph_of_the_layers():
+    graph = pygraphviz.AGraph(string=run("show", INT8, "--dot").stdout)
+    assert sum("CONV_2D" in node.attr["label"] for node in graph.nodes()) == 5
 
 
 def test_show_json_is_the_record_and_tensorflow_stays_quiet():

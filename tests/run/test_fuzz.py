@@ -12,8 +12,8 @@ import tensorflow as tf
 
 from reportgen import build
 from tests.builders import graphs
+from tests.builders.graphs import Network
 from tests.builders.tflite import calling, convolutions, transformer
-from tests.formats.graphdef.test_read import Network
 from tests.running import load_graph
 from tests.support import FROZEN, INT8, SAMPLES
 

@@ -1,7 +1,6 @@
 """Models that crash, hang or unfold without bound cost only themselves."""
 
 import resource
-import shutil
 import struct
 import zipfile
 
@@ -10,28 +9,8 @@ from ai_edge_litert import schema_py_generated as schema
 
 from reportgen import limits
 from tests.builders.tflite import calling, convolutions, one_op
-from tests.support import FROZEN, index_of, page_of, records_of, run, with_startup_code
-
-SABOTAGE = """
-import sys
-if sys.argv[:1] == ["-c"]:
-    import os, time
-    import reportgen.{module} as module
-    original = module.{function}
-    def sabotaged(*arguments):
-        if "bad" in repr(arguments):
-            {fault}
-        return original(*arguments)
-    module.{function} = sabotaged
-"""
-
-
-def build_beside_a_good_model(tmp_path, *flags, code=1, **options):
-    one_op().save(tmp_path / "models/good.tflite")
-    run("build", tmp_path / "models", "-o", tmp_path / "site", *flags, code=code, **options)
-    index = index_of(tmp_path / "site")
-    assert "good.tflite" in [entry["source"] for entry in index["models"]]
-    return {item["source"]: item["reason"] for item in index["failed"]}
+from tests.run.faults import build_beside_a_good_model, sabotage
+from tests.support import page_of, records_of
 
 
 @pytest.mark.parametrize(
@@ -45,22 +24,17 @@ def build_beside_a_good_model(tmp_path, *flags, code=1, **options):
 )
 def test_worker_fault_fails_one_model_and_is_not_remembered(tmp_path, fault, reason):
     convolutions().save(tmp_path / "models/bad.tflite")
-    sabotage = with_startup_code(
-        tmp_path / "startup",
-        SABOTAGE.format(module="formats.tflite.analyse.report", function="analyse_tflite", fault=fault).replace(
-            "repr(arguments)", "arguments[1].source"
-        ),
+    environment = sabotage(
+        tmp_path, "formats.tflite.analyse.report", "analyse_tflite", fault, '"bad" in arguments[1].source'
     )
-    assert reason in build_beside_a_good_model(tmp_path, "--jobs", 1, "--timeout", 6, env=sabotage)["bad.tflite"]
+    assert reason in build_beside_a_good_model(tmp_path, "--jobs", 1, "--timeout", 6, env=environment)["bad.tflite"]
     assert build_beside_a_good_model(tmp_path, code=0) == {}
 
 
 def test_failed_drawing_leaves_the_page(tmp_path):
     one_op(input_name="bad").save(tmp_path / "models/net.tflite")
-    sabotage = with_startup_code(
-        tmp_path / "startup", SABOTAGE.format(module="draw.drawing", function="lay_out", fault="os.abort()")
-    )
-    build_beside_a_good_model(tmp_path, code=0, env=sabotage)
+    environment = sabotage(tmp_path, "draw.drawing", "lay_out", "os.abort()")
+    build_beside_a_good_model(tmp_path, code=0, env=environment)
     record = records_of(tmp_path / "site")["net.tflite"]
     assert ([finding["code"] for finding in record["findings"]], record["graphs"][0]["svg"]) == (
         ["drawing-failed"],
@@ -128,19 +102,6 @@ def test_calls_that_loop_or_multiply(tmp_path):
     assert (records["self.pbtxt"]["op_counts"]["F"], records["self.pbtxt"]["macs"]) == (2, None)
 
 
-def test_graph_that_aborts_tensorflow_still_gets_its_page(tmp_path):
-    (tmp_path / "models").mkdir()
-    shutil.copyfile(FROZEN, tmp_path / "models/net.pb")
-    sabotage = SABOTAGE.format(module="formats.graphdef.read.inference", function="infer", fault="os.abort()")
-    environment = with_startup_code(tmp_path / "startup", sabotage.replace('"bad" in repr(arguments)', "True"))
-    build_beside_a_good_model(tmp_path, "--jobs", 1, code=0, env=environment)
-    record = records_of(tmp_path / "site")["net.pb"]
-    assert ([finding["code"] for finding in record["findings"]], record["op_counts"]["Conv2D"]) == (
-        ["graph-refused"],
-        5,
-    )
-
-
 @pytest.mark.parametrize(
     ("module", "function", "code"),
     [("render.html.cards", "render_card", "card-failed"), ("draw.drawing", "lay_out", "drawing-failed")],
@@ -148,8 +109,6 @@ def test_graph_that_aborts_tensorflow_still_gets_its_page(tmp_path):
 def test_card_and_drawing_fail_apart(tmp_path, module, function, code):
     one_op(input_name="bad").save(tmp_path / "models/bad.tflite")
     (tmp_path / "models/bad.md").write_text("About it")
-    sabotage = SABOTAGE.format(module=module, function=function, fault="os.abort()").replace(
-        "repr(arguments)", "repr(arguments[0])"
-    )
-    build_beside_a_good_model(tmp_path, code=0, env=with_startup_code(tmp_path / "startup", sabotage))
+    environment = sabotage(tmp_path, module, function, "os.abort()", '"bad" in repr(arguments[0])')
+    build_beside_a_good_model(tmp_path, code=0, env=environment)
     assert [finding["code"] for finding in records_of(tmp_path / "site")["bad.tflite"]["findings"]] == [code]

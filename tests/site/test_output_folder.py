@@ -11,7 +11,8 @@ import time
 import psutil
 import pytest
 
-from reportgen import Settings, UsageError, build
+from reportgen import ModelSettings, Settings, UsageError, build
+from reportgen.site.cache import fingerprint
 from tests.builders.tflite import convolutions, one_op
 from tests.support import PROJECT, SAMPLES, command, contents, index_of, page_of, run, with_startup_code
 
@@ -86,10 +87,22 @@ def test_changed_setting_or_program_rebuilds(models, site, tmp_path):
         return "unchanged" in run("build", models, "-o", site, "--title", title, cwd=tmp_path / "program").stdout
 
     assert [reuses(title) for title in ("One", "One", "Other")] == [False, True, False]
-    for name in ("core/ops.py", "templates/macros.html"):
+    for name in ("core/ops.py", "py.typed", "templates/macros.html"):
         with (tmp_path / "program/reportgen" / name).open("a") as file:
             file.write("\n")
         assert not reuses("Other")
+
+
+def test_every_setting_is_in_the_key(models, site):
+    build(models, site)
+    assert build(models, site, Settings(timeout=99)).reused == 0
+    assert build(models, site, Settings(timeout=99, models={"b.tflite": ModelSettings(outputs=["y"])})).reused == 2
+
+
+def test_a_path_in_a_key_stands_for_its_content(models):
+    before = fingerprint(models)
+    (models / "deep/c.tflite").write_text("other")
+    assert fingerprint(models) != before
 
 
 def test_unchanged_rebuild_imports_nothing_heavy_and_writes_nothing(site, tmp_path):
