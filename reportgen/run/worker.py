@@ -60,7 +60,7 @@ def _blamed(error: Exception) -> ModelError:
     """The exception's own text may quote the model or a path, and this message is published."""
     modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
     packages = [module.partition(".")[0] for module in modules]
-    raiser = next(name for name in reversed(packages) if name and name not in sys.stdlib_module_names)
+    raiser = next(name for name in reversed(packages) if name.isidentifier() and name not in sys.stdlib_module_names)
     kind, advice = type(error).__name__, "Set REPORTGEN_DEBUG=1 to see where."
     if raiser == "reportgen":
         return InternalError(f"reportgen hit an internal {kind}, which is no fault of the model. {advice}")
