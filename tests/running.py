@@ -1,5 +1,8 @@
 """Run graphs and TFLite models in their own runtimes, as oracles."""
 
+import re
+from contextlib import chdir
+
 import numpy as np
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
@@ -20,8 +23,6 @@ def load_graph(path):
             graph_def = v1.GraphDef.FromString(path.read_bytes())
         except DecodeError:
             graph_def = text_format.Parse(path.read_text(), v1.GraphDef())
-    for node in graph_def.node:
-        node.attr.pop("_output_shapes", None)
     return graph_def
 
 
@@ -46,14 +47,15 @@ def example_feeds(report):
     return feeds
 
 
-def run_graph(path, report, feeds):
-    graph_def = v1.graph_util.extract_sub_graph(load_graph(path), [port.name.split(":")[0] for port in report.outputs])
-    with tf.Graph().as_default(), v1.Session() as session:
-        tf.import_graph_def(graph_def, name="")
-        return session.run(
-            [tensor_name(port.name) for port in report.outputs],
-            {tensor_name(name): value for name, value in feeds.items()},
-        )
+def run_graph(path, report, feeds=None):
+    """Run the page's own script, with `feeds` put in where it asks for data."""
+    given = {tensor_name(name): value for name, value in (feeds or {}).items()}
+    script, count = re.subn(r"(?m)^}$", "} | given", report.snippets["run"])
+    assert count == 1
+    scope = {"given": given}
+    with chdir(path if path.is_dir() else path.parent):
+        exec(script, scope)
+    return scope["results"]
 
 
 def run_tflite(path, arrays):

@@ -7,6 +7,8 @@ import tensorflow as tf
 
 v1 = tf.compat.v1
 
+FROZEN_KINDS = ["proposal_net", "embedding_net", "flatten_classifier", "detector", "u_net", "from_iterator"]
+
 
 @contextmanager
 def new_graph():
@@ -149,6 +151,30 @@ def from_iterator(path):
         iterator = v1.data.Iterator.from_string_handle(handle, (tf.int32, tf.float32), ([None], [None, 6]))
         tf.nn.softmax(dense(iterator.get_next()[1], "fc", 6, 3), name="scores")
         return save(graph, path)
+
+
+def tagger_training(path):
+    """A MetaGraph whose scores are consumed by a likelihood that a loop computes, as in a CRF."""
+    with new_graph():
+        words, lengths = v1.placeholder(tf.int32, [None, None], "words"), v1.placeholder(tf.int32, [None], "lengths")
+        tags = v1.placeholder(tf.int32, [None, None], "tags")
+        vectors = (
+            tf.gather(weights("embeddings", [20, 8], True), words)
+            * tf.sequence_mask(lengths, None, tf.float32)[..., None]
+        )
+        scores = tf.reshape(
+            dense(tf.reshape(vectors, [-1, 8]), "project", 8, 3, True), [-1, tf.shape(words)[1], 3], "scores"
+        )
+        transitions = weights("transitions", [3, 3], True)
+        _, paths = v1.while_loop(
+            lambda step, _: step < tf.reduce_max(lengths),
+            lambda step, paths: (step + 1, scores[:, step] + tf.reduce_logsumexp(paths[..., None] + transitions, 1)),
+            (1, scores[:, 0]),
+        )
+        likelihood = tf.reduce_sum(scores * tf.one_hot(tags, 3), [1, 2]) - tf.reduce_logsumexp(paths, 1)
+        v1.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_mean(-likelihood))
+        v1.train.export_meta_graph(str(path))
+        return path
 
 
 def anonymized(source, path):

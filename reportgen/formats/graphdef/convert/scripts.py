@@ -3,14 +3,21 @@
 import shlex
 from pathlib import PurePath
 
-from reportgen.core.model import DTYPE_BITS, is_open
+from reportgen.core.model import DTYPE_BITS, Node, is_open
 from reportgen.core.ports import feed_shape
 from reportgen.core.record.conversion import Conversion, Obstacle
 from reportgen.core.record.ports import Port
+from reportgen.formats.graphdef.convert.examples import example_for
 from reportgen.formats.graphdef.convert.obstacles import find_obstacles, has_quantized_weights
+from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.answer import Answer
 from reportgen.formats.graphdef.model import GraphModel
 
+# Below this, one step of a 32-bit type is a subnormal float32, which TensorFlow flushes to zero and then divides by.
+_NARROWEST_RANGE = 2.0**-126 * 2**32
+_DROP_STORED_SHAPES = """for node in graph_def.node:
+    node.attr.pop("_output_shapes", None)  # stored shapes may be stale
+"""
 _DEQUANTIZE_WEIGHTS = """
 # Dequantize the weights now. Left in the graph, that would take Select TF ops.
 constants = {node.name for node in needed.node if node.op == "Const"}
@@ -50,14 +57,18 @@ def _tf_dtype(port: Port) -> str:
     return f"tf.{port.dtype}" if port.dtype in (*DTYPE_BITS, "string") else "tf.float32"
 
 
-def _example(port: Port) -> str:
-    shape = feed_shape(port)
-    if port.value is not None:
-        return repr(port.value) if shape == [] else f"np.full({shape}, {port.value!r})"
-    sizes = [1 if size is None else size for size in shape or []]
-    if port.dtype == "string":
-        return f'np.full({sizes}, b"", object)'
-    return f"np.zeros({sizes}, {port.dtype.removeprefix('q')!r})"
+def _feeds(answer: Answer) -> str:
+    """Leaves a value for each input in `feeds`, or stops and names those that the reader must fill in."""
+    examples = [example_for(answer.flow, port) for port in answer.inputs]
+    lines = ["feeds = {  # put your data here"]
+    for port, example in zip(answer.inputs, examples, strict=True):
+        line = f"    {_tensor_name(port)!r}: {example.code},"
+        lines.append(f"{line}  # {example.note}" if example.note else line)
+    lines.append("}")
+    if any(example.code is None for example in examples):
+        lines.append("if missing := [name for name, value in feeds.items() if value is None]:")
+        lines.append('    raise ValueError(f"The graph does not say what to feed {missing}. Fill that in above.")')
+    return "\n".join(lines)
 
 
 def _load(model: GraphModel, file_name: str) -> str:
@@ -72,17 +83,35 @@ def _load(model: GraphModel, file_name: str) -> str:
         )
     else:
         lines = f"\n{name} = tf.compat.v1.{kind}.FromString(Path({file_name!r}).read_bytes())\n"
-    return lines + "graph_def = meta_graph.graph_def\n" * is_meta
+    if is_meta:
+        lines += "graph_def = meta_graph.graph_def\n"
+    return lines + _DROP_STORED_SHAPES
+
+
+def _mend_empty_ranges(flow: Flow) -> str:
+    def is_empty(node: Node) -> bool:
+        ends = [end for tensor in node.inputs[1:] if (end := flow.scalar(tensor)) is not None]
+        return node.options.get("mode") == "MIN_FIRST" and len(ends) == 2 and abs(ends[1] - ends[0]) < _NARROWEST_RANGE
+
+    names = [flow.nodes[index].name for index in flow.matching("Dequantize") if is_empty(flow.nodes[index])]
+    if not names:
+        return ""
+    return f"""
+# These weights have a range too narrow for MIN_FIRST, which can give NaN. MIN_COMBINED gives their value.
+empty_ranges = {names!r}
+for node in graph_def.node:
+    if node.name in empty_ranges:
+        node.attr["mode"].s = b"MIN_COMBINED"
+
+"""
 
 
 def _run_script(model: GraphModel, answer: Answer, file_name: str) -> str:
-    feeds = "".join(f"    {_tensor_name(port)!r}: {_example(port)},\n" for port in answer.inputs)
     return f"""from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-{_load(model, file_name)}feeds = {{  # put your data here
-{feeds}}}
+{_load(model, file_name)}{_mend_empty_ranges(answer.flow)}{_feeds(answer)}
 with tf.Graph().as_default(), tf.compat.v1.Session() as session:
     tf.import_graph_def(graph_def, name="")
     results = session.run({[_tensor_name(port) for port in answer.outputs]!r}, feeds)
@@ -91,14 +120,16 @@ print([result.shape for result in results])
 
 
 def _run_saved_model(model: GraphModel, answer: Answer) -> str:
-    feeds = "".join(f"    {port.key!r}: tf.constant({_example(port)}),\n" for port in answer.inputs if port.key)
+    tags = [tag for tag in model.details["Tags"].split(", ") if tag]
+    fetches = {port.key or port.name: _tensor_name(port) for port in answer.outputs}
     return f"""import numpy as np
 import tensorflow as tf
 
-model = tf.saved_model.load(".")  # the SavedModel's folder
-feeds = {{  # put your data here
-{feeds}}}
-results = model.signatures[{model.signatures[0].key!r}](**feeds)
+{_feeds(answer)}
+with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+    # Unlike tf.saved_model.load, this also opens models that were saved with a Keras 2 optimizer.
+    tf.compat.v1.saved_model.load(session, {tags!r}, ".")  # the SavedModel's folder
+    results = session.run({fetches!r}, feeds)
 print({{key: result.shape for key, result in results.items()}})
 """
 
@@ -136,7 +167,7 @@ def _convert_script(model: GraphModel, answer: Answer, file_name: str, obstacles
 from pathlib import Path
 
 import tensorflow as tf
-{_load(model, file_name)}inputs = {{
+{_load(model, file_name)}{_mend_empty_ranges(answer.flow)}inputs = {{
 {inputs}}}
 outputs = {[port.name for port in answer.outputs]!r}
 
@@ -167,7 +198,8 @@ needed = tf.compat.v1.graph_util.extract_sub_graph(graph_def, [name.split(":")[0
 """
     if has_quantized_weights(answer.flow, answer.inputs):
         script += _DEQUANTIZE_WEIGHTS
-    custom = "    converter.allow_custom_ops = True\n" * any(obstacle.kind == "custom-ops" for obstacle in obstacles)
+    has_custom_ops = any(obstacle.kind == "custom-ops" for obstacle in obstacles)
+    custom = "    converter.allow_custom_ops = True\n" if has_custom_ops else ""
     return f"""{script}
 with tempfile.TemporaryDirectory() as folder:
     path = tf.io.write_graph(needed, folder, "graph.pb", as_text=False)
@@ -209,7 +241,9 @@ def _command(model: GraphModel, answer: Answer, file_name: str, obstacles: list[
         "--input_arrays=" + ",".join(port.name for port in answer.inputs),
         "--input_shapes=" + ":".join(",".join(map(str, feed_shape(port) or [])) for port in answer.inputs),
         "--output_arrays=" + ",".join(port.name for port in answer.outputs),
-        *["--target_ops=TFLITE_BUILTINS,SELECT_TF_OPS"] * ("select-ops" in kinds),
-        *["--allow_custom_ops"] * ("custom-ops" in kinds),
     ]
+    if "select-ops" in kinds:
+        flags.append("--target_ops=TFLITE_BUILTINS,SELECT_TF_OPS")
+    if "custom-ops" in kinds:
+        flags.append("--allow_custom_ops")
     return "tflite_convert --enable_v1_converter " + shlex.join(flags)

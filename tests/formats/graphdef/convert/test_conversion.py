@@ -6,8 +6,10 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tensorflow as tf
 
@@ -19,9 +21,8 @@ from tests.closeness import assert_close
 from tests.running import example_feeds, run_graph, run_tflite
 from tests.support import FROZEN, corpus_files, run
 
-FIXTURES = ["proposal_net", "embedding_net", "flatten_classifier", "detector", "u_net", "from_iterator"]
-
-
+# What their authors feed, where a made-up value would be slow or meaningless.
+CORPUS_FEEDS = {"blaueck_mtcnn.pb": {"min_size": 40, "factor": 0.709}}
 SIGNS_OF = {"quantized-ops": "qint32", "control-flow": "Control Flow V1|while/", "custom-ops": "not registered|Op type"}
 
 
@@ -41,7 +42,7 @@ def check_conversion(path, settings=None):
     converted = path.with_suffix(".tflite")
     special = {op.op.removeprefix("Flex") for op in read_model(converted).deployment.special_ops}
     assert special == {op for obstacle in obstacles if obstacle.kind.endswith("-ops") for op in obstacle.ops}
-    feeds = example_feeds(report)
+    feeds = example_feeds(report) | CORPUS_FEEDS.get(path.name, {})
     expected = run_graph(path, report, feeds)
     if not special:  # LiteRT has no Flex delegate
         results = run_tflite(converted, [feeds[port.name] for port in report.inputs if port.value is None])
@@ -50,14 +51,11 @@ def check_conversion(path, settings=None):
     return report
 
 
-@pytest.mark.parametrize("name", FIXTURES)
+@pytest.mark.parametrize("name", graphs.FROZEN_KINDS)
 def test_fixture_scripts(tmp_path, name):
     report = check_conversion(getattr(graphs, name)(tmp_path / "net.pb"))
     assert report.conversion.obstacles == []
     assert "IF" not in read_model(tmp_path / "net.tflite").op_counts
-    scope = {}
-    exec(report.snippets["run"], scope)
-    assert len(scope["results"]) == len(report.outputs)
 
 
 @pytest.mark.parametrize("original", corpus_files("graphs/*.pb", "graphs/*.pbtxt"))
@@ -75,7 +73,8 @@ def test_command_line_converts(tmp_path):
     path = Path(shutil.copyfile(FROZEN, tmp_path / "it's a net.pb"))
     report = read_model(path)
     program, *arguments = shlex.split(report.conversion.command)
-    subprocess.run([Path(sys.executable).with_name(program), *arguments], check=True, capture_output=True)
+    module = entry_points(group="console_scripts")[program].module
+    subprocess.run([sys.executable, "-m", module, *arguments], check=True, capture_output=True)
     feeds = example_feeds(report)
     converted = run_tflite(tmp_path / "it's a net.tflite", feeds.values())
     assert_close(converted, run_graph(path, report, feeds), atol=1e-4)
@@ -136,3 +135,57 @@ def test_list_of_select_ops_is_the_converters():
     assert op_list("select_ops.txt") == {
         op for op in dir(tf.raw_ops) if is_allowed(ctypes.byref(CppString(op.encode(), len(op))))
     }
+
+
+def test_graph_with_variables_gets_no_conversion(tmp_path):
+    report = read_model(graphs.proposal_training(tmp_path / "net.pbtxt"))
+    assert (report.conversion, report.interface.freeze_outputs) == (None, ["Squeeze", "Squeeze_1"])
+
+
+def test_whole_loop_converts(tmp_path):
+    with graphs.new_graph() as graph:
+        x = graphs.dense(v1.placeholder(tf.float32, [1, 4], "x"), "fc", 4, 4)
+        tf.identity(v1.while_loop(lambda step, _: step < 3, lambda step, y: (step + 1, tf.tanh(y)), (0, x))[1], "y")
+    [obstacle] = check_conversion(graphs.save(graph, tmp_path / "net.pb", ["y"])).conversion.obstacles
+    assert (obstacle.kind, obstacle.stops_converter) == ("control-flow", False)
+
+
+def test_branches_in_functions_convert(tmp_path):
+    choose = tf.function(lambda x: tf.cond(x[0] > 0, lambda: x * 2, lambda: x - 1))
+    graph = choose.get_concrete_function(tf.TensorSpec([4])).graph
+    assert check_conversion(graphs.save(graph, tmp_path / "net.pb")).conversion.obstacles == []
+
+
+def test_eight_bit_ops_stop_the_converter(tmp_path):
+    with graphs.new_graph() as graph:
+        x = tf.quantization.quantize(v1.placeholder(tf.float32, [1, 4], "x"), -1, 1, tf.quint8)
+        w = tf.quantization.quantize(graphs.weights("w", [4, 2], False), -1, 1, tf.quint8)
+        product = tf.raw_ops.QuantizedMatMul(a=x[0], b=w[0], min_a=x[1], max_a=x[2], min_b=w[1], max_b=w[2])
+        tf.quantization.dequantize(*product, name="y")
+    obstacle = check_conversion(graphs.save(graph, tmp_path / "net.pb")).conversion.obstacles[0]
+    assert (obstacle.kind, obstacle.stops_converter) == ("quantized-ops", True)
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.0, 2.0**-126), (1.5, 1.5)])
+def test_quantized_weights_with_an_empty_range_stay_finite(tmp_path, low, high):
+    def stored(levels, low, high):
+        return tf.quantization.dequantize(tf.constant(np.uint8(levels), tf.quint8), low, high, "MIN_FIRST")
+
+    with graphs.new_graph() as graph:
+        x = v1.placeholder(tf.float32, [1, 2], "x")
+        tf.add(x * stored([0, 255], 0.0, 2.0), stored([0, 0], low, high), "y")
+    path = graphs.save(graph, tmp_path / "net.pb")
+    report = check_conversion(path)
+    assert report.conversion.command is None
+    assert_close(run_graph(path, report, {"x": [[3, 4]]}), [[[low, 8 + low]]], atol=1e-5)
+
+
+def test_stale_stored_shapes_stop_no_script(tmp_path):
+    with graphs.new_graph() as graph:
+        graphs.dense(v1.placeholder(tf.float32, [1, 4], "x"), "fc", 4, 2)
+    graph_def = graph.as_graph_def(add_shapes=True)
+    graph_def.node[-1].attr["_output_shapes"].list.shape[0].dim[0].size = 32
+    with tf.Graph().as_default(), pytest.raises(ValueError, match="_output_shapes"):
+        tf.import_graph_def(graph_def)
+    (tmp_path / "net.pb").write_bytes(graph_def.SerializeToString())
+    assert check_conversion(tmp_path / "net.pb").outputs[0].shape == [1, 2]

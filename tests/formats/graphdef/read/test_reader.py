@@ -30,18 +30,29 @@ PLACEHOLDER = """node { name: "x" op: "Placeholder" attr { key: "dtype" value { 
 FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
 
 
-@pytest.mark.parametrize(
-    "path", corpus_files("graphs/*.pb", "graphs/tzolov_pnet.pbtxt", "graphs/tfnet_lstm_crf_ner.meta")
-)
-def test_types_and_shapes_equal_tensorflows(path):
+def check_types_and_shapes(path):
     ours = tensors(read_model(path))
     with tf.Graph().as_default() as graph:
         tf.import_graph_def(load_graph(path), name="")
     for operation in graph.get_operations():
         for output in operation.outputs:
             tensor = ours[output.name.removesuffix(":0")]
+            if tensor.kind == "variable" and output.dtype == tf.resource:
+                continue  # described by the value that it holds, not as a handle
             assert tensor.dtype == output.dtype.base_dtype.name
             assert tf.TensorShape(tensor.shape).is_subtype_of(output.shape), output.name
+
+
+@pytest.mark.parametrize("name", [*graphs.FROZEN_KINDS, "proposal_training", "tagger_training"])
+def test_types_and_shapes_equal_tensorflows(tmp_path, name):
+    check_types_and_shapes(getattr(graphs, name)(tmp_path / ("net.meta" if name == "tagger_training" else "net.pb")))
+
+
+@pytest.mark.parametrize(
+    "path", corpus_files("graphs/*.pb", "graphs/tzolov_pnet.pbtxt", "graphs/tfnet_lstm_crf_ner.meta")
+)
+def test_corpus_types_and_shapes_equal_tensorflows(path):
+    check_types_and_shapes(path)
 
 
 def test_text_and_binary_give_the_same_graph_under_any_name(tmp_path):

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from reportgen import read_model
 from tests.builders import graphs
+from tests.running import run_graph
 from tests.support import needs_corpus, records_of
 
 
@@ -23,9 +24,7 @@ def test_saved_model_counts_what_its_signature_reaches(tmp_path, monkeypatch):
         path.stat().st_size for path in (tmp_path / "net").rglob("*.*") if "fingerprint" not in path.name
     )
     monkeypatch.chdir(tmp_path / "net")
-    scope = {}
-    exec(report.snippets["run"], scope)
-    assert scope["results"]["features"].shape == [1, 8, 8, 5]
+    assert run_graph(tmp_path / "net", report)["features"].shape == (1, 8, 8, 5)
     assert read_model(shutil.copyfile("saved_model.pb", tmp_path / "renamed.pb")).format == "saved_model"
 
 
@@ -47,3 +46,10 @@ def test_corpus_saved_model_matches_its_tflite(corpus_site):
     assert "dangling-input" in [
         finding["code"] for finding in records["not-models/supby_opencv_face_detector.pbtxt"]["findings"]
     ]
+
+
+def test_saved_model_costs_what_its_conversion_does(tmp_path):
+    network = graphs.Network()
+    tf.saved_model.save(network, tmp_path / "net", network.serve)
+    (tmp_path / "net.tflite").write_bytes(tf.lite.TFLiteConverter.from_saved_model(str(tmp_path / "net")).convert())
+    assert read_model(tmp_path / "net").macs == read_model(tmp_path / "net.tflite").macs == 8 * 8 * 90
