@@ -72,7 +72,7 @@ class Builder:
             operator.builtinOptions = settings
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, type(settings).__name__[:-1])
         self.graph.operators.append(operator)
-        return outputs[0]
+        return outputs[0] if outputs else None
 
     def ends(self, inputs, outputs):
         self.graph.inputs, self.graph.outputs = inputs, outputs

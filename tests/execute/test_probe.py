@@ -6,6 +6,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from reportgen import UsageError, expose_tensors, probe_model, read_model
 from tests.builders.tflite import convolutions, one_op
+from tests.builders.unusual import UNUSUAL, two_signatures
 from tests.closeness import assert_close
 from tests.running import run_tflite
 from tests.support import CORPUS, FROZEN, INT8, corpus_files, needs_corpus, run
@@ -83,9 +84,16 @@ def test_dynamic_input_takes_a_shape(tmp_path):
     assert "takes [?, 4]" in run("probe", path, "--shape", "x=3,5", code=2).stderr
 
 
+def test_signature_in_another_subgraph(tmp_path):
+    check_other_signature(two_signatures().save(tmp_path / "net.tflite"))
+
+
 @needs_corpus
-def test_signature_in_another_subgraph():
-    path = CORPUS / "tflite/litert_multi_signature_model.tflite"
+def test_corpus_signature_in_another_subgraph():
+    check_other_signature(CORPUS / "tflite/litert_multi_signature_model.tflite")
+
+
+def check_other_signature(path):
     signature = next(signature for signature in read_model(path).signatures if signature.graph)
     runner = Interpreter(str(path)).get_signature_runner(signature.key)
     arrays = {
@@ -115,3 +123,12 @@ def test_clear_errors(model, tmp_path):
 )
 def test_unusual_corpus_models(path):
     assert read_model(path).outputs[0].index in probe_model(path, "random").values
+
+
+@pytest.mark.parametrize("make", UNUSUAL)
+def test_unusual_models_give_what_the_interpreter_does(tmp_path, make):
+    path = make().save(tmp_path / "net.tflite")
+    report = read_model(path)
+    arrays = {port.name: np.full(port.shape, 0.5, "f") for port in report.inputs}
+    [expected] = run_tflite(path, arrays.values())
+    assert_close(probe_model(path, arrays).values[report.outputs[0].index], expected, rtol=0.02)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from reportgen import read_model
+from tests.builders import unusual
 from tests.builders.tflite import Builder, convolutions, options, transformer
 from tests.support import CORPUS, needs_corpus
 
@@ -28,6 +29,15 @@ basicpitch_nmp coral_movenet_single_pose_lightning_ptq litert_multi_signature_mo
 def test_arena_equals_tflite_micros(name):
     pytest.importorskip("tflite_micro")
     path = CORPUS / f"tflite/{name}.tflite"
+    assert read_model(path).memory.arena_bytes == micro_arena_head(path)
+
+
+@pytest.mark.parametrize(
+    "make", [convolutions, unusual.loop, unusual.two_signatures, unusual.variable_tensor, unusual.resource_variable]
+)
+def test_arena_with_state_and_subgraphs_equals_tflite_micros(tmp_path, make):
+    pytest.importorskip("tflite_micro")
+    path = make().save(tmp_path / "model.tflite")
     assert read_model(path).memory.arena_bytes == micro_arena_head(path)
 
 

@@ -6,6 +6,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from reportgen import read_model
 from tests.builders.tflite import convolutions, fill, one_op, with_outside_weights
+from tests.builders.unusual import blockwise_weights
 from tests.support import CORPUS, codes, needs_corpus
 
 
@@ -52,8 +53,15 @@ def test_shared_buffer_counts_once(read):
 
 
 @needs_corpus
-def test_blockwise_scales_are_no_parameters():
+def test_corpus_blockwise_scales_are_no_parameters():
     report = read_model(CORPUS / "tflite/litert_qwen_fc_blockwise_quantized.tflite")
     weights = next(tensor for tensor in report.graphs[0].tensors if tensor.dtype == "int4")
     assert (weights.quantization.scheme, weights.bytes, report.parameters) == ("blockwise", 1024 * 512, 1024 * 1024)
     assert report.graphs[0].tensors[weights.quantization.scale_tensor].dtype == "float16"
+
+
+def test_blockwise_scales_are_no_parameters(read):
+    report = read(blockwise_weights())
+    scales, weights = report.graphs[0].tensors[:2]
+    assert (weights.quantization.scheme, weights.quantization.block_size) == ("blockwise", 32)
+    assert (weights.quantization.scale_tensor, weights.bytes, report.parameters) == (scales.index, 128, 256)

@@ -1,7 +1,11 @@
 """What authors embed in a model."""
 
+import zipfile
+
 from reportgen import read_model
-from tests.support import CORPUS, needs_corpus
+from tests.builders.metadata import image_model_metadata
+from tests.builders.tflite import one_op
+from tests.support import CORPUS, codes, needs_corpus
 
 
 @needs_corpus
@@ -18,3 +22,17 @@ def test_embedded_metadata_and_detection_outputs():
         [1, 10, 4],
         160,
     )
+
+
+def test_description_normalization_and_labels(tmp_path):
+    described = image_model_metadata("Finder", "Someone", 127.5, 64, "classes.txt")
+    path = one_op().metadata("TFLITE_METADATA", described).save(tmp_path / "net.tflite")
+    assert codes(read_model(path)) == ["labels-missing"]
+    with zipfile.ZipFile(path, "a") as packed:
+        packed.writestr("classes.txt", "person\nbicycle\n")
+    report = read_model(path)
+    image = report.metadata.inputs[0]
+    assert (report.metadata.about, codes(report)) == ({"Name": "Finder", "Author": "Someone"}, [])
+    assert (image.content, image.mean, image.std) == ("RGB image", [127.5], [64])
+    assert "(value - 127.5) / 64" in report.inputs[0].meaning
+    assert [(file.name, file.labels) for file in report.packed_files] == [("classes.txt", ["person", "bicycle"])]

@@ -8,11 +8,11 @@ from flatbuffers import flexbuffers
 
 from reportgen import ModelError, read_model
 from tests.builders.tflite import Builder, convolutions, fill, one_op, options
+from tests.builders.unusual import UNUSUAL
 from tests.support import FLOAT, SAMPLES, codes, corpus_files
 
 
-@pytest.mark.parametrize("path", [*sorted(SAMPLES.rglob("*.tflite")), *corpus_files("tflite/*lite")])
-def test_every_tensor_equals_the_interpreters(path):
+def check_against_interpreter(path):
     report = read_model(path)
     try:
         interpreter = Interpreter(str(path))
@@ -31,6 +31,25 @@ def test_every_tensor_equals_the_interpreters(path):
                 assert tensor.dtype == np.dtype(details["dtype"]).name
             assert (tensor.quantization.scale if tensor.quantization else []) == parameters["scales"].tolist()
             assert (tensor.quantization.zero_point if tensor.quantization else []) == parameters["zero_points"].tolist()
+
+
+@pytest.mark.parametrize("path", [*sorted(SAMPLES.rglob("*.tflite")), *corpus_files("tflite/*lite")])
+def test_every_tensor_equals_the_interpreters(path):
+    check_against_interpreter(path)
+
+
+@pytest.mark.parametrize("make", [*UNUSUAL, lambda: one_op(shapeSignature=[-1, 4])])
+def test_unusual_tensors_equal_the_interpreters(tmp_path, make):
+    check_against_interpreter(make().save(tmp_path / "model.tflite"))
+
+
+def test_axis_out_of_range_is_found_where_the_interpreter_refuses(tmp_path):
+    builder = one_op("ADD")
+    builder.graph.operators[0].inputs.append(builder.tensor("bias", [4], "int32", 1, scale=[0.5] * 4, axis=3))
+    path = builder.save(tmp_path / "model.tflite")
+    with pytest.raises(ValueError, match="quantized_dimension"):
+        Interpreter(str(path))
+    assert "quantized-dimension" in codes(read_model(path))
 
 
 @pytest.mark.parametrize("cleared", ["builtinCode", "deprecatedBuiltinCode"])
