@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -25,7 +24,8 @@ def checkout(tmp_path):
 def environment_at(folder):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     # A path in a .pth file is added without its own .pth files, so the editable install stays out.
-    next(folder.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    packages = Path(pytest.__file__).parent.parent  # this environment may itself borrow them
+    next(folder.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(str(packages))
     return folder / "bin/python"
 
 
