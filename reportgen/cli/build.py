@@ -36,19 +36,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from reportgen.run.build import run_build
     from reportgen.run.progress import Bar, Lines
-    from reportgen.site.attachments import check_replaceable, write_markdown
+    from reportgen.site.attachments import Attachment
 
     if options.fail_on_breaking and not options.baseline:
         raise UsageError("--fail-on-breaking needs a --baseline to compare with.")
-    if options.summary:
-        check_replaceable(options.summary)
+    summary_file = options.summary and Attachment(options.summary, "summary", options.paths)
+    if summary_file:
+        summary_file.check()
     progress = Bar() if sys.stderr.isatty() else Lines()
     settings = settings_from(options, options.paths)
     result = run_build(options.paths, options.output, settings, options.jobs, options.baseline, progress)
-    if options.summary:
+    if summary_file:
         from reportgen.render.markdown import summary
 
-        write_markdown(options.summary, summary(result.index))
+        summary_file.write_text([summary(result.index)])
     warnings = list(_warnings(result))
     for omission in result.index.skipped:
         progress.say(f"skipped: {omission.source}: {omission.reason}")

@@ -10,7 +10,7 @@ from reportgen.cli.output import print_json, print_lines
 from reportgen.core.record.changes import Diff
 from reportgen.errors import UsageError
 from reportgen.settings import Settings
-from reportgen.site.attachments import check_replaceable, replacing, write_markdown
+from reportgen.site.attachments import Attachment
 
 if TYPE_CHECKING:
     from reportgen.run.pool import Pool
@@ -32,13 +32,12 @@ def run(options: Namespace) -> int:
     from reportgen.run.pool import Pool
     from reportgen.run.releases import compare_paths
 
-    if options.output:
-        _check_output(options.output, [options.old, options.new])
+    output = options.output and _attachment(options)
     settings = settings_from(options)
     with Pool(options.jobs) as pool:
         result = compare_paths(options.old, options.new, settings, pool)
-        if options.output:
-            _write(result, options.output, settings, pool)
+        if output:
+            _write(result, output, settings, pool)
     if options.json:
         print_json(result)
     else:
@@ -46,23 +45,22 @@ def run(options: Namespace) -> int:
     return 1 if result.breaking or result.failed else 0
 
 
-def _check_output(output: Path, sides: list[Path]) -> None:
-    if output.suffix.lower() not in (".html", ".htm", ".md"):
-        raise UsageError(f"{output}: a diff is written as .html or .md. For JSON, use --json.")
-    if any(output.exists() and side.exists() and output.samefile(side) for side in sides):
-        raise UsageError(f"{output} is one of the reports being compared. Choose another name.")
-    check_replaceable(output)
+def _attachment(options: Namespace) -> Attachment:
+    if options.output.suffix.lower() not in (".html", ".htm", ".md"):
+        raise UsageError(f"{options.output}: a diff is written as .html or .md. For JSON, use --json.")
+    attachment = Attachment(options.output, "diff", [options.old, options.new])
+    attachment.check()
+    return attachment
 
 
-def _write(result: Diff, output: Path, settings: Settings, pool: "Pool") -> None:
+def _write(result: Diff, output: Attachment, settings: Settings, pool: "Pool") -> None:
     from reportgen.render.markdown import diff_markdown
     from reportgen.run import tasks
     from reportgen.run.pool import Task
     from reportgen.site.theme import load_theme
 
-    if output.suffix.lower() == ".md":
-        write_markdown(output, diff_markdown(result))
-        return
-    page = pool.call(Task(partial(tasks.render_diff_page, result, load_theme(settings)), settings.timeout))
-    with replacing(output) as file:
-        file.write(page)
+    if output.path.suffix.lower() == ".md":
+        text = diff_markdown(result)
+    else:
+        text = pool.call(Task(partial(tasks.render_diff_page, result, load_theme(settings)), settings.timeout)).decode()
+    output.write_text([text])

@@ -22,7 +22,7 @@ from reportgen.run.pages import report_on
 from reportgen.run.pool import Pool
 from reportgen.run.progress import Progress
 from reportgen.settings import Settings
-from reportgen.site import attachments
+from reportgen.site.attachments import Attachment, write_zip
 from reportgen.site.cache import INDEX_UNIT, Cache, manifest
 from reportgen.site.folder import open_site
 from reportgen.site.theme import load_theme
@@ -47,7 +47,11 @@ def run_build(
     paths: Sequence[Path], output: Path, settings: Settings, jobs: int | None, baseline: Path | None, progress: Progress
 ) -> BuildResult:
     form = _attachment_form(output)
-    _check_output(output, form, paths)
+    attachment = Attachment(output, "summary" if form == ".md" else "report", paths)
+    if form:
+        attachment.check()
+    elif output.is_dir() and any(path.is_dir() and path.samefile(output) for path in paths):
+        raise UsageError(f"{output} is an input folder. Build into a folder of its own, such as {output / 'site'}.")
     found = discover(paths, settings, output)
     theme = load_theme(settings)
     with ExitStack() as stack:
@@ -78,7 +82,7 @@ def run_build(
             index = replace(index, files=sorted({*index.files, *units[INDEX_UNIT].files}))
             site.commit(index.files, manifest(index.files, units))
         if form:
-            _write_attachment(form, index, output, folder)
+            _write_attachment(form, index, attachment, folder)
     warnings = [*_unused_settings(settings, found), *([] if form else size_warnings(folder, index.files))]
     return BuildResult(index, output if form else output / "index.html", reused, warnings)
 
@@ -88,13 +92,6 @@ def _attachment_form(output: Path) -> str | None:
     return output.suffix.lower() if output.suffix.lower() in ATTACHMENTS and not output.is_dir() else None
 
 
-def _check_output(output: Path, form: str | None, paths: Sequence[Path]) -> None:
-    if form:
-        attachments.check_replaceable(output)
-    elif output.is_dir() and any(path.is_dir() and path.samefile(output) for path in paths):
-        raise UsageError(f"{output} is an input folder. Build into a folder of its own, such as {output / 'site'}.")
-
-
 def _pair_with(baseline: Path, paths: Sequence[Path], found: Discovery, settings: Settings, pool: Pool) -> Pairing:
     from reportgen.run.releases import load_release, lone_file
 
@@ -102,18 +99,14 @@ def _pair_with(baseline: Path, paths: Sequence[Path], found: Discovery, settings
     return Pairing(load_release(baseline, settings, pool), sources, lone_file(paths, found))
 
 
-def _write_attachment(form: str, index: Index, output: Path, site: Path) -> None:
+def _write_attachment(form: str, index: Index, attachment: Attachment, site: Path) -> None:
     from reportgen.render.markdown import summary
     from reportgen.site.single_file import single_file
 
-    if form == ".md":
-        attachments.write_markdown(output, summary(index))
-        return
-    with attachments.replacing(output) as file:
-        if form == ".zip":
-            attachments.write_zip(site, index, file)
-        else:
-            file.writelines(part.encode() for part in single_file(site, index))
+    if form == ".zip":
+        write_zip(site, index, attachment)
+    else:
+        attachment.write_text([summary(index)] if form == ".md" else single_file(site, index))
 
 
 def _unused_settings(settings: Settings, found: Discovery) -> Iterator[str]:
