@@ -11,6 +11,7 @@ from reportgen.core.text import plural, some_of
 from reportgen.core.topology import call_order
 from reportgen.errors import damaged
 from reportgen.formats.graphdef.model import GraphModel
+from reportgen.formats.graphdef.read.annotations import read_annotations
 from reportgen.formats.graphdef.read.graphs import BodyBuilder
 from reportgen.formats.graphdef.read.inference import Inference
 from reportgen.formats.graphdef.read.parse import parse
@@ -29,6 +30,7 @@ def read_graph(source: ModelSource, infer_shapes: bool) -> GraphModel:
     producer = graph_def.versions.producer
     model.details["GraphDef version"] = str(producer or "not stored")
 
+    model.annotations = read_annotations(graph_def, metagraph)
     bodies = BodyBuilder(graph_def, model).build()
     model.graphs = [body.graph for body in bodies]
     call_order(model.graphs)  # refuses calls nested past the limit before anything follows them
