@@ -1,0 +1,1 @@
+"""Find the blocks of a network in a finished record."""
