@@ -1,0 +1,198 @@
+"""Fold units that are alike apart from their widths, and runs of several units that come again."""
+
+import re
+from collections.abc import Hashable
+
+from reportgen.architecture.layers import trimmings
+from reportgen.architecture.recognise import is_pointwise
+from reportgen.architecture.roles import LAYERS
+from reportgen.architecture.units import Level, Unit, combine
+
+_KERNEL_SIZE = re.compile(r" \d+(×\d+)+$")
+_LONGEST_PATTERN = 12
+# Repeats that each also feed something else are folded only when there are so many that it is plainly a rule.
+_FEWEST_TAPPED = 4
+_FEWEST_ACROSS_STAGES = 4
+
+
+def fold_within_stages(units: list[Unit]) -> list[Unit]:
+    """A stage lasts until the data shrinks or grows, as in the tables of papers."""
+    keys: list[Hashable] = []
+    stage = 0
+    for unit in units:
+        if any(op.shrinks or op.role in ("resize", "deconv") for op in unit.ops):
+            stage += 1
+        keys.append((stage, _likeness(unit)))
+    return _Folder(units, keys, fewest=2, allows_taps=True).fold()
+
+
+def fold_plain_stages(units: list[Unit]) -> list[Unit]:
+    """Such as a convolution and a pooling, many times over."""
+    keys = [_likeness(unit) if _instances(unit)[0].form == "layer" else unit for unit in units]
+    return _Folder(units, keys, fewest=_FEWEST_ACROSS_STAGES, allows_taps=False).fold()
+
+
+def fold_across_stages(units: list[Unit]) -> list[Unit]:
+    return _Folder(units, [_likeness(unit) for unit in units], fewest=2, allows_taps=False).fold()
+
+
+def fold_siblings(units: list[Unit]) -> list[Unit]:
+    """Neighbours in the list that are alike and do not feed each other, such as a network's heads."""
+    runs: list[list[Unit]] = []
+    exits: set[Hashable] = set()
+    for unit in units:
+        if not runs or _likeness(unit) != _likeness(runs[-1][0]) or not exits.isdisjoint(unit.sources):
+            runs.append([])
+            exits = set()
+        runs[-1].append(unit)
+        exits.update(unit.exits)
+    folded = [run[0] if len(run) == 1 else repeat_of(run) for run in runs]
+    for unit, run in zip(folded, runs, strict=True):
+        if len(run) > 1:
+            unit.detail = "side by side"
+    return folded
+
+
+def _instances(unit: Unit) -> list[Unit]:
+    return unit.parts if unit.form == "repeat" else [unit]
+
+
+def _likeness(unit: Unit) -> Hashable:
+    if unit.form == "repeat":
+        return len(unit.parts), _likeness(unit.parts[-1])
+    if unit.form == "group":
+        return tuple(map(_likeness, unit.parts))
+    if unit.form == "layer":
+        return unit.label, trimmings(unit), unit.detail
+    # A shortcut's projection does not make a block another kind of block.
+    filters = sorted(op.title for op in unit.ops if op.role in LAYERS and not is_pointwise(op))
+    steps = () if unit.kind == "cell" else tuple((step.label, step.repeats) for step in unit.steps)
+    return unit.label, tuple(filters), steps
+
+
+def repeat_of(units: list[Unit]) -> Unit:
+    instances = [instance for unit in units for instance in _instances(unit)]
+    last = instances[-1]
+    repeat = combine(instances, "repeat", last)
+    repeat.steps, repeat.steps_are_branches = last.steps, last.steps_are_branches
+    repeat.shortcut = next((instance.shortcut for instance in instances if instance.shortcut), None)
+    if all(instance.detail == last.detail for instance in instances):
+        repeat.detail = last.detail
+    if repeat.shortcut and (count := sum(instance.shortcut is not None for instance in instances)) < len(instances):
+        repeat.detail = f"shortcut in {count} of {len(instances)}"
+    return repeat
+
+
+def group_of(units: list[Unit]) -> Unit:
+    """Units in one box, named after the two that matter most."""
+    parts = [part for unit in units for part in (unit.parts if unit.form == "group" else [unit])]
+    if len(parts) == 1:
+        return parts[0]
+    group = combine(parts, "group")
+    weight: dict[str, float] = {}
+    for part in _leaves(parts):
+        is_resampling = part.kind in ("pooling", "upsampling")
+        weight[part.label] = weight.get(part.label, 0) + part.layers + (0.5 if is_resampling else 0)
+    main = sorted(weight, key=lambda label: -weight[label])[:2]
+    labels = [label for label in weight if label in main]
+    # The steps give the kernel sizes. The title needs them only to tell its two halves apart.
+    short = [_KERNEL_SIZE.sub("", label) for label in labels]
+    first, *second = short if len(set(short)) == len(labels) else labels
+    group.label = " + ".join([first, *map(_in_sentence, second)])
+    if parts[0].kind in ("pooling", "upsampling"):
+        group.kind = parts[0].kind
+    group.steps = [part.step for part in parts]
+    group.detail = next((part.detail for part in parts if part.kind == "attention"), "")
+    return group
+
+
+def _leaves(parts: list[Unit]) -> list[Unit]:
+    leaves = []
+    for part in parts:
+        instances = _instances(part)
+        if instances[0].form == "group":
+            leaves += [leaf for instance in instances for leaf in _leaves(instance.parts)]
+        else:
+            leaves.append(part)
+    return leaves
+
+
+def _in_sentence(label: str) -> str:
+    """Ops that go by their own names keep their spelling."""
+    is_ours = label[1:].split(" ")[0].islower()
+    return label[:1].lower() + label[1:] if is_ours else label
+
+
+class _Folder:
+    def __init__(self, units: list[Unit], keys: list[Hashable], fewest: int, allows_taps: bool) -> None:
+        numbers: dict[Hashable, int] = {}
+        self._keys = [numbers.setdefault(key, len(numbers)) for key in keys]
+        self._units = units
+        self._level = Level(units)
+        self._fewest = fewest
+        self._allows_taps = allows_taps
+
+    def fold(self) -> list[Unit]:
+        return self._fold(0, len(self._units))
+
+    def _fold(self, start: int, stop: int) -> list[Unit]:
+        folded = []
+        while start < stop:
+            period, count = self._best_run(start, stop)
+            # A pattern that can start at a norm or just after it reads better when it starts after it.
+            is_out_of_step = period > 1 and not self._units[start].layers
+            if count == 1 or (is_out_of_step and self._count(start + 1, period, stop) == count):
+                folded.append(self._units[start])
+                start += 1
+                continue
+            firsts = range(start, start + period * count, period)
+            folded.append(repeat_of([group_of(self._fold(first, first + period)) for first in firsts]))
+            start += period * count
+        return folded
+
+    def _best_run(self, start: int, stop: int) -> tuple[int, int]:
+        """The period and count that cover the most units."""
+        best = (1, 1)
+        for period in range(1, min(_LONGEST_PATTERN, (stop - start) // 2) + 1):
+            if self._keys[start] == self._keys[start + period]:
+                count = self._count(start, period, stop)
+                if count > 1 and period * count > best[0] * best[1]:
+                    best = (period, count)
+        return best
+
+    def _count(self, start: int, period: int, stop: int) -> int:
+        count = self._count_while(start, period, stop, tapped=False)
+        if count == 1 and self._allows_taps:
+            count = self._count_while(start, period, stop, tapped=True)
+            return count if count >= _FEWEST_TAPPED else 1
+        return count if count >= self._fewest else 1
+
+    def _count_while(self, start: int, period: int, stop: int, tapped: bool) -> int:
+        pattern = self._keys[start : start + period]
+        first = start + period
+        while first + period <= stop and self._keys[first : first + period] == pattern:
+            if not self._feeds_next(first - period, period) or self._is_tapped(first - period, period) != tapped:
+                break
+            first += period
+        return (first - start) // period
+
+    def _feeds_next(self, first: int, period: int) -> bool:
+        following = range(first + period, first + 2 * period)
+        return any(first <= source < first + period for index in following for source in self._level.sources[index])
+
+    def _is_tapped(self, first: int, period: int) -> bool:
+        """Whether a repeat feeds more than the next, or the next has a side input of its own. Folding hides that."""
+        own, following = range(first, first + period), range(first + period, first + 2 * period)
+        shared = {source for index in own for source in self._level.sources[index]}
+        for index in following:
+            is_new = any(source < first and source not in shared for source in self._level.sources[index])
+            if is_new and self._units[index].kind != "cell":
+                return True
+        for index in own:
+            unit = self._units[index]
+            if unit.kind != "attention" and any(op.is_output for op in unit.exits):
+                return True
+            for consumer in self._level.consumers[index]:
+                if consumer >= first + 2 * period and self._units[consumer].kind != "cell":
+                    return True
+        return False
