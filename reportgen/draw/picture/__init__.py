@@ -1,0 +1,1 @@
+"""The one-screen picture of an architecture."""
