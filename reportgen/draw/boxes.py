@@ -104,7 +104,8 @@ class BoxMaker:
         if index == OMITTED:
             return None
         tensor, producer = self._wiring.tensors[index], self._wiring.producer[index]
-        if (tensor.kind == "input") if producer is None else (self._wiring.nodes[producer].folded_into is None):
+        has_edge = tensor.kind == "input" if producer is None else self._wiring.nodes[producer].folded_into is None
+        if has_edge:
             return None
         if tensor.kind == "missing":
             return _label(f"{role} missing")

@@ -6,6 +6,7 @@ from reportgen.core.record.report import Report
 from reportgen.draw.layout import lay_out
 from reportgen.draw.svg import to_svg
 from reportgen.draw.views import View, graph_views
+from reportgen.formats.table import FORMATS
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ def draw_model(report: Report) -> list[Drawing]:
     for layer in report.changes.layers if report.changes else ():
         if layer.kind != "removed":
             marks.setdefault(layer.graph, {})[layer.node] = layer.kind
+    show_names = FORMATS[report.format].traits.nodes_have_names
     views: list[View] = []
     for index, graph in enumerate(report.graphs):
-        views += graph_views(graph, index, len(views), report.format != "tflite", marks.get(index, {}))
+        views += graph_views(graph, index, len(views), show_names, marks.get(index, {}))
     return [Drawing(view, to_svg(view, lay_out(view))) for view in views]

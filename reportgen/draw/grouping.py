@@ -86,7 +86,9 @@ class _Grouper:
         for index in scope.nodes:
             path = self._path(index)[: depth + 1]
             if len(path) > depth:
-                (inner.get(path) or inner.setdefault(path, _Scope(path, []))).nodes.append(index)
+                if path not in inner:
+                    inner[path] = _Scope(path, [])
+                inner[path].nodes.append(index)
             else:
                 loose.append(_Scope(path, [index]))
         return [*inner.values(), *loose]

@@ -71,12 +71,22 @@ def _edge_label(edge: Edge, curve: list[Point]) -> str:
     return f'<text x="{x0 + (x1 - x0) * share + 7:.0f}" y="{y0 + (y1 - y0) * share + 3:.0f}">{edge.label}</text>'
 
 
+def _classes(box: Box) -> str:
+    classes = ["node"]
+    if box.kind != "node":
+        classes.append(box.kind)
+    if box.is_start:
+        classes.append("start")
+    if box.change:
+        classes.append(box.change)
+    return " ".join(classes)
+
+
 def _box(number: int, box: Box, left: float, top: float, width: int, height: int) -> str:
     is_port = box.kind in ("input", "output")
     colour = _PORT_COLOUR if is_port else _COLOURS[box.family]
-    classes = " ".join(filter(None, ("node", box.kind * (box.kind != "node"), "start" * box.is_start, box.change)))
     parts = [
-        f'<g class="{classes}" data-box="{number}" data-target="{box.target}" data-type="{box.number_type}" '
+        f'<g class="{_classes(box)}" data-box="{number}" data-target="{box.target}" data-type="{box.number_type}" '
         f'data-macs="{box.macs_level}" data-bytes="{box.bytes_level}" transform="translate({left:.0f} {top:.0f})">'
         f"<title>{escape(printable(shorten(box.tooltip, 200)))}</title>"
     ]

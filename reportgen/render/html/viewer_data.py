@@ -13,7 +13,7 @@ _VIEW_FILE_BYTES = 60_000
 
 
 def data_script(value: Any) -> bytes:
-    """The JSON goes in a string, which a browser parses in half the time that it takes over a literal."""
+    """The JSON goes in a string, so that the single file can read it without running it."""
     return b"reportgen.receive('" + to_json(value).replace(b"\\", b"\\\\").replace(b"'", b"\\\\u0027") + b"');\n"
 
 
