@@ -2,6 +2,7 @@
 
 import msgspec
 from markupsafe import Markup, escape
+from msgspec.structs import replace
 
 from reportgen.core.record.index import Entry, Index
 from reportgen.core.record.report import Report
@@ -16,7 +17,7 @@ from reportgen.site.theme import Theme
 
 
 def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, bytes]:
-    """`index.files` lists the models' files. These are added to it."""
+    """`index.files` lists the models' files. The published index lists these too."""
     files = {name: content for name, content in theme.files().items() if name.startswith("assets/")}
     files |= card.images if card else {}
     files[NO_JEKYLL] = b""
@@ -42,8 +43,7 @@ def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, byte
     files["assets/models.js"] = data_script(
         [(entry.source, entry.page, list(entry.op_counts)) for entry in index.models]
     )
-    index.files = sorted({*index.files, *files, INDEX_DATA})
-    files[INDEX_DATA] = to_json(index)
+    files[INDEX_DATA] = to_json(replace(index, files=sorted({*index.files, *files, INDEX_DATA})))
     return files
 
 

@@ -1,10 +1,12 @@
 """All files of one model's page."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup, escape
+from msgspec.structs import replace
 
 from reportgen.core.ops import family
 from reportgen.core.record.report import Report
@@ -37,14 +39,11 @@ class Bar:
 def model_files(
     report: Report, drawings: list[Drawing], theme: Theme, card: Card | None, download: str | None
 ) -> dict[str, bytes]:
-    """By path in the site. Sets `svg` on the report's graphs."""
+    """By path in the site."""
     folder = model_folder(report.source)
-    files = {}
-    for drawing in drawings:
-        if drawing.view.parent is None:
-            name = f"graph-{drawing.view.graph}.svg"
-            files[name] = drawing.svg.encode()
-            report.graphs[drawing.view.graph].svg = f"{folder}/{name}"
+    overviews = {drawing.view.graph: drawing.svg for drawing in drawings if drawing.view.parent is None}
+    files = {svg_file(graph): svg.encode() for graph, svg in overviews.items()}
+    report = _with_drawings(report, folder, overviews.keys())
     nodes, tensors = node_table(report), tensor_table(report)
     context: dict[str, Any] = {"root": "../../", "report": report, "nodes": nodes, "tensors": tensors}
     files[INDEX_PAGE] = render(
@@ -74,6 +73,19 @@ def model_files(
     files |= viewer_files(report, drawings, nodes, tensors)
     files[RECORD_FILE] = to_json(report)
     return {f"{folder}/{name}": content for name, content in files.items()} | (card.images if card else {})
+
+
+def svg_file(graph: int) -> str:
+    return f"graph-{graph}.svg"
+
+
+def _with_drawings(report: Report, folder: str, drawn: Container[int]) -> Report:
+    """A copy whose graphs name their SVG files."""
+    graphs = [
+        replace(graph, svg=f"{folder}/{svg_file(at)}") if at in drawn else graph
+        for at, graph in enumerate(report.graphs)
+    ]
+    return replace(report, graphs=graphs)
 
 
 def _main_function(report: Report) -> int | None:
