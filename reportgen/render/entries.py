@@ -2,9 +2,10 @@
 
 from urllib.parse import quote
 
-from reportgen.core.record.index import Entry
+from reportgen.core.record.index import Entry, PortSummary
+from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
-from reportgen.render.cells import summarize_port
+from reportgen.render.facts.tensors import scale_text, zero_point_text
 from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE, model_folder
 
 
@@ -16,6 +17,20 @@ def download_link(base: str | None, file_source: str) -> str | None:
     return f"{base.rstrip('/')}/{quote(file_source)}"
 
 
+def _summarize_port(port: Port) -> PortSummary:
+    return PortSummary(
+        port.name,
+        port.dtype,
+        port.allocated_shape or port.shape,
+        port.bytes,
+        scale_text(port.quantization),
+        zero_point_text(port.quantization),
+        port.key,
+        port.value,
+        port.suggested_shape,
+    )
+
+
 def make_entry(report: Report, download: str | None) -> Entry:
     folder = model_folder(report.source)
     return Entry(
@@ -25,8 +40,8 @@ def make_entry(report: Report, download: str | None) -> Entry:
         sha256=report.sha256,
         bytes=report.bytes,
         format=report.format,
-        inputs=[summarize_port(port) for port in report.inputs],
-        outputs=[summarize_port(port) for port in report.outputs],
+        inputs=[_summarize_port(port) for port in report.inputs],
+        outputs=[_summarize_port(port) for port in report.outputs],
         quantization=report.quantization.verdict,
         op_counts=report.op_counts,
         parameters=report.parameters,

@@ -7,9 +7,10 @@ from urllib.parse import quote
 from reportgen.core.record.changes import Diff, ModelDiff
 from reportgen.core.record.index import Entry, Index
 from reportgen.core.record.omission import Omission
-from reportgen.core.text import count_text, plural, printable, rounded_count, shape_text, shorten, size_text, some_of
-from reportgen.render import changes
-from reportgen.render.cells import FORMAT_NAMES
+from reportgen.core.text import count_text, plural, printable, rounded_count, shape_text, shorten, size_text
+from reportgen.formats.table import FORMATS
+from reportgen.render.facts import changes
+from reportgen.render.facts.parts import few
 
 RELEASE_TEXT_LIMIT = 125_000
 """GitHub's, in characters."""
@@ -58,7 +59,7 @@ def summary(index: Index) -> str:
     rows = (
         [
             code(entry.source),
-            FORMAT_NAMES[entry.format],
+            FORMATS[entry.format].traits.title,
             entry.quantization,
             size_text(entry.bytes),
             rounded_count(entry.parameters),
@@ -138,22 +139,13 @@ def diff_markdown(diff: Diff) -> str:
 
 
 def _model_changes(diff: ModelDiff) -> Iterator[str]:
-    yield from (f"### {code(diff.source)}: {plain(changes.status_text(diff))}", "")
-    if others := [f"- {plain(change.message)}" for change in diff.changes if not change.breaking]:
+    facts = changes.change_facts(diff)
+    yield from (f"### {code(facts.source)}: {plain(facts.status)}", "")
+    if others := [f"- {plain(change.message)}" for change in facts.changes if not change.breaking]:
         yield from (*others, "")
-    rows = ([plain(cell) for cell in changes.figure_cells(figure)] for figure in diff.figures + diff.op_counts)
-    yield from _table(["", "Old", "New", "Change"], rows)
-    groups = changes.layer_groups(diff)
-    yield from _table(
-        ["Layers", "How", "Which"],
-        (
-            [
-                f"{len(group.layers):,} {group.kind}",
-                plain(group.detail),
-                code(some_of((layer.name for layer in group.layers), 2)),
-            ]
-            for group in groups[:_MOST_ROWS]
-        ),
-    )
-    if len(groups) > _MOST_ROWS:
-        yield from (f"And {len(groups) - _MOST_ROWS:,} more kinds of change.", "")
+    yield from _table(["", "Old", "New", "Change"], ([plain(cell) for cell in row] for row in facts.figures))
+    groups = few(facts.groups, _MOST_ROWS)
+    rows = ([f"{len(each.layers):,} {each.kind}", plain(each.detail), code(each.examples)] for each in groups.shown)
+    yield from _table(["Layers", "How", "Which"], rows)
+    if groups.hidden:
+        yield from (f"And {groups.hidden:,} more kinds of change.", "")

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.core.record.changes import Diff, ModelDiff
+from reportgen.core.record.changes import Diff
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
-from reportgen.core.text import count_text, plural, printable, shape_text, size_text, some_of, value_text
-from reportgen.render import cells, changes
+from reportgen.core.text import count_text, plural, printable, shape_text, size_text, value_text
+from reportgen.formats.table import FORMATS
+from reportgen.render.facts import accepted_shapes, changes, file, interface, tensors
+from reportgen.render.facts.parts import few
 
 _WIDEST_PADDED = 48
 _MOST_GROUPS = 25
@@ -31,7 +33,7 @@ def show_lines(report: Report, with_tensors: bool) -> Iterator[str]:
         figures.append(f"arena {count_text(report.memory.arena_bytes)} bytes")
     if report.deployment and report.deployment.minimum_runtime:
         figures.append(f"runtime {report.deployment.minimum_runtime} or later")
-    yield f"{report.source}: {cells.FORMAT_NAMES[report.format]}, {report.quantization.verdict}"
+    yield f"{report.source}: {file.format_title(report)}, {report.quantization.verdict}"
     yield ", ".join(figures)
     for title, ports in (("Inputs", report.inputs), ("Outputs", report.outputs)):
         yield from ("", f"{title} ({len(ports)})", *_ports(report, ports))
@@ -51,16 +53,16 @@ def show_lines(report: Report, with_tensors: bool) -> Iterator[str]:
 
 
 def _ports(report: Report, ports: list[Port]) -> Iterator[str]:
-    is_tflite = report.format == "tflite"
+    traits = FORMATS[report.format].traits
     rows = [
         [
-            str(port.index) if is_tflite else "",
+            str(port.index) if traits.tensors_go_by_index else "",
             port.name,
             port.key or "",
             port.dtype,
-            cells.shape_with_assumption(port, is_tflite),
-            cells.scale_text(port.quantization),
-            cells.zero_point_text(port.quantization),
+            tensors.shape_with_assumption(port, traits),
+            tensors.scale_text(port.quantization),
+            tensors.zero_point_text(port.quantization),
             "?" if port.bytes is None else str(port.bytes),
         ]
         for port in ports
@@ -83,7 +85,9 @@ def _port_notes(report: Report, port: Port) -> Iterator[str | None]:
         setters = [
             f"axis {axis} by {limits.set_by}" for axis, limits in enumerate(port.accepts.dimensions) if limits.set_by
         ]
-        yield f"Accepts {cells.accepted_text(port.accepts)}" + (f", set on {', '.join(setters)}." if setters else ".")
+        yield f"Accepts {accepted_shapes.sizes_text(port.accepts.dimensions)}" + (
+            f", set on {', '.join(setters)}." if setters else "."
+        )
     if report.interface and port.suggested_shape is not None:
         yield f"Suggested shape: {shape_text(port.suggested_shape)}."
     yield from port.accepts.notes if port.accepts else ()
@@ -92,21 +96,15 @@ def _port_notes(report: Report, port: Port) -> Iterator[str | None]:
 
 
 def _graph_advice(report: Report) -> Iterator[str]:
-    if not (interface := report.interface):
-        return
-    lines = [
-        f"Other possible {kind}: {some_of(candidate.name for candidate in candidates)}"
-        for kind, candidates in (("inputs", interface.other_inputs), ("outputs", interface.other_outputs))
-        if candidates
-    ]
-    if interface.cut:
-        lines.append(
-            f"Without pre- and post-processing: feed {', '.join(interface.cut.inputs)}; "
-            f"fetch {', '.join(interface.cut.outputs)}"
-        )
-    if not interface.frozen and report.format != "saved_model":
-        lines.append(f"Freeze with: --output_node_names={','.join(interface.freeze_outputs)}")
-    yield from ["", *lines] if lines else ()
+    lines = []
+    for others in interface.alternatives(report):
+        lines.append(f"{others.label}: {others.first_names}")
+    if report.interface and (cut := report.interface.cut):
+        lines.append(f"Without pre- and post-processing: feed {', '.join(cut.inputs)}; fetch {', '.join(cut.outputs)}")
+    if (outputs := interface.outputs_to_freeze(report)) is not None:
+        lines.append(f"Freeze with: --output_node_names={outputs}")
+    if lines:
+        yield from ("", *lines)
     if conversion := report.conversion:
         yield from ("", "Conversion to TFLite", *(f"  {obstacle.message}" for obstacle in conversion.obstacles))
         yield f"  {conversion.command}" if conversion.command else "  tflite_convert cannot do this one."
@@ -124,9 +122,9 @@ def _tensors(report: Report) -> Iterator[str]:
                 "?" if tensor.bytes is None else str(tensor.bytes),
                 tensor.kind,
                 tensor.allocation or "",
-                cells.scale_text(tensor.quantization),
-                cells.zero_point_text(tensor.quantization),
-                cells.range_text(tensor.quantization),
+                tensors.scale_text(tensor.quantization),
+                tensors.zero_point_text(tensor.quantization),
+                tensors.range_text(tensor.quantization),
                 tensor.name,
             ]
             for tensor in graph.tensors
@@ -139,18 +137,16 @@ def diff_lines(diff: Diff) -> Iterator[str]:
     for failure in diff.failed:
         yield f"Could not read {failure.source}: {failure.reason}"
     for model in changes.breaking_first(diff.models):
-        yield from ("", f"{model.source}: {changes.status_text(model)}", *_model_changes(model))
+        yield from ("", *_model_changes(changes.change_facts(model)))
 
 
-def _model_changes(diff: ModelDiff) -> Iterator[str]:
-    for change in diff.changes:
+def _model_changes(facts: changes.ChangeFacts) -> Iterator[str]:
+    yield f"{facts.source}: {facts.status}"
+    for change in facts.changes:
         yield f"  {'BREAKING: ' if change.breaking else ''}{change.message}"
-    yield from columns(
-        ["", "old", "new", "change"], [changes.figure_cells(figure) for figure in diff.figures + diff.op_counts]
-    )
-    groups = changes.layer_groups(diff)
-    for group in groups[:_MOST_GROUPS]:
-        names = some_of((layer.name for layer in group.layers), 2)
-        yield f"  {plural(len(group.layers), 'layer')} {group.kind}, {group.detail}: {names}"
-    if len(groups) > _MOST_GROUPS:
-        yield f"  and {len(groups) - _MOST_GROUPS:,} more kinds of change. --json lists them all."
+    yield from columns(["", "old", "new", "change"], facts.figures)
+    groups = few(facts.groups, _MOST_GROUPS)
+    for group in groups.shown:
+        yield f"  {plural(len(group.layers), 'layer')} {group.kind}, {group.detail}: {group.examples}"
+    if groups.hidden:
+        yield f"  and {groups.hidden:,} more kinds of change. --json lists them all."

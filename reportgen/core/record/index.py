@@ -22,6 +22,43 @@ class PortSummary(Struct):
     suggested_shape: Shape = None
 
 
+class ShapeNote(Struct, omit_defaults=True):
+    """A second shape, beside one that is open or not final. The port's bytes are for this one."""
+
+    label: str
+    shape: str
+    is_to_use: bool = False
+    """Whether a caller should work with it."""
+    is_guess: bool = False
+
+
+class PortLine(Struct, omit_defaults=True, kw_only=True):
+    """An input or output, in words."""
+
+    name: str
+    key: str = ""
+    role: str = ""
+    dtype: str
+    shape: str
+    shape_note: ShapeNote | None = None
+    bytes: int | None
+    scale: str = ""
+    zero_point: str = ""
+
+
+class HeadlineFigure(Struct, omit_defaults=True):
+    key: str
+    label: str
+    value: int | str | None
+    text: str
+    """Rounded, to stand under the label."""
+    phrase: str
+    """Exact, to stand alone."""
+    section: str
+    """The id of the page's section that explains it."""
+    assumption: str = ""
+
+
 class Entry(Struct, kw_only=True):
     """One model on the index."""
 

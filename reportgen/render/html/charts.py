@@ -1,113 +1,28 @@
-"""Small charts as inline SVG: rectangles on two axes, each linked to what it shows."""
+"""The charts of a model's page and of the index."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
+from reportgen.core.model import Graph
 from reportgen.core.quantized import formula
-from reportgen.core.record.device import Memory
+from reportgen.core.record.device import Placement
 from reportgen.core.record.index import Entry
 from reportgen.core.record.report import Report
-from reportgen.core.text import printable, rounded_count, shorten, size_text
+from reportgen.core.text import rounded_count, shorten, size_text
+from reportgen.formats.table import FORMATS
+from reportgen.render.facts.parts import tensor_fragment
+from reportgen.render.html.plot import Axis, LogAxis, Mark, SignedLogAxis, plot
 
-_WIDTH, _HEIGHT = 640, 250
-_LEFT, _RIGHT, _TOP, _BOTTOM = 68, 14, 10, 40
 _MOST_MARKS = 600
 
 
-class Mark(NamedTuple):
-    x: tuple[float, float]
-    y: tuple[float, float]
-    text: str
-    link: str
-    style: str = "plain"
-
-
-class Axis:
-    """Linear, from zero."""
-
-    def __init__(self, title: str, spell: Callable[[float], str] = "{:g}".format, base: int = 10) -> None:
-        self.title = title
-        self.spell = spell
-        self.base = base
-        self.low, self.high = 0.0, 1.0
-
-    def position(self, value: float) -> float:
-        return value
-
-    def fit(self, values: Sequence[float]) -> None:
-        self.low = self.position(min(0, *values))
-        self.high = max(self.position(max(values)), self.low + 1e-9)
-
-    def share(self, value: float) -> float:
-        return (self.position(value) - self.low) / (self.high - self.low)
-
-    def ticks(self) -> list[float]:
-        rough = (self.high - self.low) / 6
-        unit = self.base ** math.floor(math.log(rough, self.base))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-        return [step * count for count in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
-
-
-class LogAxis(Axis):
-    def position(self, value: float) -> float:
-        return math.log(value, self.base)
-
-    def fit(self, values: Sequence[float]) -> None:
-        self.low = math.floor(self.position(min(values)))
-        self.high = max(math.ceil(self.position(max(values))), self.low + 1)
-
-    def ticks(self) -> list[float]:
-        powers = range(int(self.low), int(self.high) + 1, math.ceil((self.high - self.low) / 7))
-        return [float(self.base) ** power for power in powers]
-
-
-class SignedLogAxis(Axis):
-    """Linear near zero and logarithmic beyond, so that one huge range does not flatten the rest."""
-
-    def position(self, value: float) -> float:
-        return math.asinh(value)
-
-    def ticks(self) -> list[float]:
-        sizes = [10.0**power for power in range(0, 60, math.ceil((self.high - self.low) / 22))]
-        return [tick for tick in (0, *sizes, *(-size for size in sizes)) if 0 <= self.share(tick) <= 1]
-
-
-def _chart(label: str, marks: list[Mark], across: Axis, up: Axis, smallest: float = 1.5) -> Markup:
-    if not marks:
-        return Markup()
-    across.fit([value for mark in marks for value in mark.x])
-    up.fit([value for mark in marks for value in mark.y])
-
-    def x(value: float) -> float:
-        return _LEFT + across.share(value) * (_WIDTH - _LEFT - _RIGHT)
-
-    def y(value: float) -> float:
-        return _HEIGHT - _BOTTOM - up.share(value) * (_HEIGHT - _BOTTOM - _TOP)
-
-    parts = [f'<svg class="chart" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{label}">']
-    for tick in up.ticks():
-        parts.append(f'<path class="grid" d="M{_LEFT} {y(tick):.0f}H{_WIDTH - _RIGHT}"/>')
-        parts.append(f'<text x="{_LEFT - 6}" y="{y(tick) + 4:.0f}" text-anchor="end">{up.spell(tick)}</text>')
-    for tick in across.ticks():
-        parts.append(
-            f'<text x="{min(x(tick), _WIDTH - 22):.0f}" y="{_HEIGHT - _BOTTOM + 16}" text-anchor="middle">'
-            f"{across.spell(tick)}</text>"
-        )
-    parts.append(f'<text x="{(_WIDTH + _LEFT) // 2}" y="{_HEIGHT - 4}" text-anchor="middle">{across.title}</text>')
-    parts.append(
-        f'<text transform="translate(11 {(_HEIGHT - _BOTTOM) // 2}) rotate(-90)" text-anchor="middle">{up.title}</text>'
-    )
-    for mark in marks:
-        width, height = max(x(mark.x[1]) - x(mark.x[0]), smallest), max(y(mark.y[0]) - y(mark.y[1]), smallest)
-        left, top = (x(mark.x[0]) + x(mark.x[1]) - width) / 2, (y(mark.y[0]) + y(mark.y[1]) - height) / 2
-        parts.append(
-            f'<rect class="mark {mark.style}" x="{left:.1f}" y="{top:.1f}" width="{width:.1f}" height="{height:.1f}" '
-            f'data-href="{mark.link}"><title>{escape(printable(mark.text))}</title></rect>'
-        )
-    return Markup("".join(parts) + "</svg>")
+@dataclass(frozen=True)
+class Chart:
+    svg: Markup
+    caption: str
 
 
 def _whole_numbers(value: float) -> str:
@@ -123,80 +38,90 @@ def _thinned(marks: Iterator[Mark]) -> list[Mark]:
     ]
 
 
-def activation_ranges(report: Report) -> Markup:
-    def marks() -> Iterator[Mark]:
-        graph = report.graphs[0]
-        for position, node in enumerate(graph.nodes):
-            for tensor in (graph.tensors[index] for index in node.outputs if node.folded_into is None):
-                if tensor.dtype != "int32" and (span := formula(tensor)) and span.real_min < span.real_max:
-                    text = f"{node.op} {shorten(tensor.name, 50)}: {span.real_min:.4g} to {span.real_max:.4g}"
-                    yield Mark(
-                        (position + 0.1, position + 0.9),
-                        (span.real_min, span.real_max),
-                        text,
-                        f"#tensor-0-{tensor.index}",
-                    )
+def _op_axis() -> Axis:
+    return Axis("op", _whole_numbers)
 
-    return _chart(
-        "Real range of each quantized activation",
-        _thinned(marks()),
-        Axis("op", _whole_numbers),
-        SignedLogAxis("real value"),
+
+def _op_mark(position: int, low: float, high: float, text: str, tensor: int) -> Mark:
+    return Mark((position + 0.1, position + 0.9), (low, high), text, f"#{tensor_fragment(0, tensor)}")
+
+
+def scales(report: Report) -> list[Chart]:
+    if not FORMATS[report.format].traits.stores_scales:
+        return []
+    found = []
+    if marks := _thinned(_activation_ranges(report.graphs[0])):
+        svg = plot("Real range of each quantized activation", marks, _op_axis(), SignedLogAxis("real value"))
+        found.append(Chart(svg, "The real range that each activation covers. A sudden jump means coarse steps."))
+    if marks := _thinned(_scale_spreads(report.graphs[0])):
+        svg = plot("Smallest to largest scale of each filter", marks, _op_axis(), LogAxis("scale"))
+        caption = "Smallest to largest per-channel scale of each filter. A tall bar often marks dead channels."
+        found.append(Chart(svg, caption))
+    return found
+
+
+def _activation_ranges(graph: Graph) -> Iterator[Mark]:
+    for position, node in enumerate(graph.nodes):
+        if node.folded_into is not None:
+            continue
+        for tensor in (graph.tensors[index] for index in node.outputs):
+            if tensor.dtype != "int32" and (span := formula(tensor)) and span.real_min < span.real_max:
+                text = f"{node.op} {shorten(tensor.name, 50)}: {span.real_min:.4g} to {span.real_max:.4g}"
+                yield _op_mark(position, span.real_min, span.real_max, text, tensor.index)
+
+
+def _scale_spreads(graph: Graph) -> Iterator[Mark]:
+    for position, node in enumerate(graph.nodes):
+        for at, index in enumerate(node.inputs):
+            quantization = graph.tensors[index].quantization if index >= 0 and node.role(at) != "bias" else None
+            if quantization and len(quantization.scale) > 1 and (low := min(quantization.scale)) > 0:
+                high = max(quantization.scale)
+                text = f"{node.op} {shorten(node.name, 50)}: {low:.3g} to {high:.3g}"
+                yield _op_mark(position, low, high, text, index)
+
+
+def arena(report: Report) -> Chart | None:
+    if not report.memory or not (plan := report.memory.plan):
+        return None
+    at_peak = {(buffer.graph, buffer.tensor) for buffer in report.memory.peak_tensors}
+
+    def is_at_peak(buffer: Placement) -> bool:
+        return (buffer.graph, buffer.tensor) in at_peak
+
+    shown = sorted(plan, key=lambda buffer: (not is_at_peak(buffer), -buffer.bytes))[:_MOST_MARKS]
+    marks = [_buffer_mark(report, buffer, "peak" if is_at_peak(buffer) else "plain") for buffer in shown]
+    svg = plot("Arena offset and lifetime of each tensor", marks, _op_axis(), Axis("offset", size_text, base=2))
+    which = ", for the largest ones" if len(shown) < len(plan) else ""
+    return Chart(svg, f"Where and when each tensor lives{which}. Orange: alive at the peak.")
+
+
+def _buffer_mark(report: Report, buffer: Placement, style: str) -> Mark:
+    name = shorten(report.graphs[buffer.graph].tensors[buffer.tensor].name, 50)
+    return Mark(
+        # Step 0 comes before op 0.
+        (max(buffer.first_step - 1, 0), max(buffer.last_step, 0.2)),
+        (buffer.offset, buffer.offset + buffer.bytes),
+        f"{name} (tensor {buffer.tensor}): {buffer.bytes:,} bytes",
+        f"#{tensor_fragment(buffer.graph, buffer.tensor)}",
+        style,
     )
 
 
-def scale_spreads(report: Report) -> Markup:
-    def marks() -> Iterator[Mark]:
-        graph = report.graphs[0]
-        for position, node in enumerate(graph.nodes):
-            for at, index in enumerate(node.inputs):
-                quantization = graph.tensors[index].quantization if index >= 0 and node.role(at) != "bias" else None
-                if quantization and len(quantization.scale) > 1 and (low := min(quantization.scale)) > 0:
-                    high = max(quantization.scale)
-                    text = f"{node.op} {shorten(node.name, 50)}: {low:.3g} to {high:.3g}"
-                    yield Mark((position + 0.1, position + 0.9), (low, high), text, f"#tensor-0-{index}")
-
-    return _chart(
-        "Smallest to largest scale of each filter",
-        _thinned(marks()),
-        Axis("op", _whole_numbers),
-        LogAxis("scale"),
-    )
-
-
-def arena_plan(report: Report, memory: Memory) -> Markup:
-    at_peak = {(buffer.graph, buffer.tensor) for buffer in memory.peak_tensors}
-    marks = [
-        Mark(
-            # Step 0 comes before op 0.
-            (max(buffer.first_step - 1, 0), max(buffer.last_step, 0.2)),
-            (buffer.offset, buffer.offset + buffer.bytes),
-            f"{shorten(report.graphs[buffer.graph].tensors[buffer.tensor].name, 50)} "
-            f"(tensor {buffer.tensor}): {buffer.bytes:,} bytes",
-            f"#tensor-{buffer.graph}-{buffer.tensor}",
-            "peak" if (buffer.graph, buffer.tensor) in at_peak else "plain",
-        )
-        for buffer in sorted(memory.plan, key=lambda b: ((b.graph, b.tensor) not in at_peak, -b.bytes))[:_MOST_MARKS]
-    ]
-    return _chart(
-        "Arena offset and lifetime of each tensor",
-        marks,
-        Axis("op", _whole_numbers),
-        Axis("offset", size_text, base=2),
-    )
-
-
-def size_against_macs(entries: list[Entry]) -> Markup:
+def size_against_macs(entries: list[Entry]) -> Chart | None:
+    blue, *orange = dict.fromkeys(each.traits.family for each in FORMATS.values())
     marks = [
         Mark(
             (entry.bytes, entry.bytes),
             (entry.macs, entry.macs),
             f"{entry.source}: {size_text(entry.bytes)}, {rounded_count(entry.macs)} MACs",
             entry.page,
-            "dot" if entry.format == "tflite" else "dot peak",
+            "dot" if FORMATS[entry.format].traits.family == blue else "dot peak",
         )
         for entry in entries
         if entry.macs
     ]
+    if not marks:
+        return None
     across, up = LogAxis("file size", size_text, base=4), LogAxis("MACs", rounded_count)
-    return _chart("File size against MACs for each model", marks, across, up, smallest=8)
+    svg = plot("File size against MACs for each model", marks, across, up, smallest=8)
+    return Chart(svg, f"Blue: {blue}. Orange: {', '.join(orange)}. Models with unknown or no MACs are left out.")

@@ -1,8 +1,8 @@
 """The jinja2 environment. It is always the sandbox, so a user's template runs under the same rules as ours."""
 
 import contextlib
-import shlex
 import traceback
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -13,8 +13,15 @@ from markupsafe import Markup, escape
 from reportgen import __version__
 from reportgen.core import text
 from reportgen.errors import UsageError
-from reportgen.render import cells, changes
+from reportgen.formats.table import FORMATS
+from reportgen.render.facts import changes, figures, parts, ports
 from reportgen.site.theme import Theme, default_files
+
+
+def _list_items(items: Iterable[str]) -> Markup:
+    """Written here because a list of labels runs to thousands."""
+    return Markup("".join(f"<li>{escape(text.printable(item))}</li>" for item in items))
+
 
 _FILTERS = {
     "shape": text.shape_text,
@@ -23,21 +30,15 @@ _FILTERS = {
     "count": text.count_text,
     "rounded": text.rounded_count,
     "plural": text.plural,
-    "value": text.value_text,
     "some": text.some_of,
     "short": text.shorten,
-    "scale": cells.scale_text,
-    "zero_point": cells.zero_point_text,
-    "range": cells.range_text,
-    "dimension": cells.dimension_text,
-    "accepted": cells.accepted_text,
-    "layer_groups": changes.layer_groups,
+    "few": parts.few,
+    "caption": figures.caption,
+    "port_bytes": ports.bytes_text,
     "status": changes.status_text,
-    "figure_cells": changes.figure_cells,
-    "breaking_first": changes.breaking_first,
     "headline": changes.headline,
-    "shell": shlex.quote,
-    "format_name": cells.FORMAT_NAMES.get,
+    "format_name": lambda name: FORMATS[name].traits.title,
+    "list_items": _list_items,
     "lines": lambda block: Markup("\n").join(map(text.printable, block.rstrip("\n").split("\n"))),
 }
 

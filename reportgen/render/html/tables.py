@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from markupsafe import Markup, escape
 
-from reportgen.core.model import OMITTED, Graph, Node, Quantization, Tensor
+from reportgen.core.model import Graph, Node, Quantization, Tensor
 from reportgen.core.record.report import Report
-from reportgen.core.text import printable, shape_text, some_of, value_text
-from reportgen.render import cells
+from reportgen.core.text import printable, shape_text, value_text
+from reportgen.formats.table import FORMATS
+from reportgen.formats.traits import Traits
+from reportgen.render.facts import nodes, tensors
 
 Cell = str | int | None | tuple[str, str]
 """Text, a number, unknown, or a summary with its details."""
@@ -25,6 +27,7 @@ class Table:
     """Each a heading and a kind: index, name, text, long or number."""
     addresses: list[str]
     rows: list[list[Cell]]
+    note: str
 
     @property
     def is_long(self) -> bool:
@@ -55,7 +58,9 @@ def _cell_html(kind: str, cell: Cell) -> str:
     return f"<td>{text}</td>" if kind == "text" else f'<td><span class="{kind}">{text}</span></td>'
 
 
-def _table(report: Report, prefix: str, columns: list[tuple[str, str]], rows: list[list[list[Cell]]]) -> Table:
+def _table(
+    report: Report, prefix: str, columns: list[tuple[str, str]], rows: list[list[list[Cell]]], note: str = ""
+) -> Table:
     """From each graph's rows. Columns that are empty throughout are dropped."""
     addresses = [f"{prefix}-{at}-{index}" for at, part in enumerate(rows) for index in range(len(part))]
     several = len(report.graphs) > 1
@@ -63,9 +68,9 @@ def _table(report: Report, prefix: str, columns: list[tuple[str, str]], rows: li
     full: list[list[Cell]] = [
         [index, *row, names[at]] for at, part in enumerate(rows) for index, row in enumerate(part)
     ]
-    columns = [("#", "index"), *columns, ("Subgraph" if report.format == "tflite" else "Function", "long")]
+    columns = [("#", "index"), *columns, (FORMATS[report.format].traits.subgraph_noun, "long")]
     kept = [at for at in range(len(columns)) if at < 3 or any(row[at] != "" for row in full)]
-    return Table([columns[at] for at in kept], addresses, [[row[at] for at in kept] for row in full])
+    return Table([columns[at] for at in kept], addresses, [[row[at] for at in kept] for row in full], note)
 
 
 def node_table(report: Report) -> Table:
@@ -86,20 +91,15 @@ def node_table(report: Report) -> Table:
 
 
 def _node_row(report: Report, graph: Graph, node: Node) -> list[Cell]:
-    if report.format == "tflite":
-        inputs = ", ".join(["–" if index == OMITTED else str(index) for index in node.inputs])
-    else:
-        names = [graph.tensors[index].name for index in node.inputs]
-        inputs = some_of(names + [f"^{graph.nodes[index].name}" for index in node.control_inputs], 6)
     return [
         printable(node.name),
         printable(node.op),
         node.version or "",
-        printable(inputs),
+        printable(nodes.inputs_text(node, graph, FORMATS[report.format].traits)),
         shape_text(graph.tensors[node.outputs[0]].shape) if node.outputs else "",
         node.parameters or "",
         "" if node.macs == 0 else node.macs,
-        printable(cells.options_text(cells.option_pairs(node, report.graphs))),
+        printable(nodes.options_text(node, report.graphs)),
         "" if node.part == "model" else node.part,
     ]
 
@@ -120,36 +120,37 @@ def tensor_table(report: Report) -> Table:
         ("Contents", "long"),
         ("Allocation", "text"),
     ]
-    is_tflite = report.format == "tflite"
+    traits = FORMATS[report.format].traits
     return _table(
         report,
         "tensor",
         columns,
-        [[_tensor_row(tensor, is_tflite) for tensor in graph.tensors] for graph in report.graphs],
+        [[_tensor_row(tensor, traits) for tensor in graph.tensors] for graph in report.graphs],
+        tensors.shapes_note(traits),
     )
 
 
-def _tensor_row(tensor: Tensor, is_tflite: bool) -> list[Cell]:
+def _tensor_row(tensor: Tensor, traits: Traits) -> list[Cell]:
     return [
         printable(tensor.name),
         printable(tensor.dtype),
-        cells.shape_with_assumption(tensor, is_tflite),
-        "" if is_tflite or tensor.shape is None else tensor.shape_source,
+        tensors.shape_with_assumption(tensor, traits),
+        tensors.shape_source_text(tensor, traits),
         tensor.bytes,
         tensor.kind,
         *(_quantization_cells(tensor.quantization) if tensor.quantization else ("", "", "")),
-        {None: "", True: "readable", False: "needs probe"}[tensor.readable_after_invoke],
-        cells.lifetime_text(tensor),
-        cells.contents_text(tensor),
+        tensors.after_invoke_text(tensor),
+        tensors.lifetime_text(tensor),
+        tensors.contents_text(tensor),
         tensor.allocation or "",
     ]
 
 
 def _quantization_cells(quantization: Quantization) -> Iterator[Cell]:
     scale, zero_point, span = (
-        cells.scale_text(quantization),
-        cells.zero_point_text(quantization),
-        cells.range_text(quantization),
+        tensors.scale_text(quantization),
+        tensors.zero_point_text(quantization),
+        tensors.range_text(quantization),
     )
     # numpy gives the same shortest digits as float32_text, and is quicker over thousands.
     yield (

@@ -6,7 +6,8 @@ from reportgen.core.record.report import Report
 from reportgen.core.serial import to_json
 from reportgen.core.text import printable
 from reportgen.draw.drawing import Drawing
-from reportgen.render.cells import option_pairs
+from reportgen.formats.table import FORMATS
+from reportgen.render.facts.nodes import option_pairs
 from reportgen.render.html.tables import Cell, Table
 
 _VIEW_FILE_BYTES = 60_000
@@ -18,6 +19,7 @@ def data_script(value: Any) -> bytes:
 
 
 def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors: Table) -> dict[str, bytes]:
+    traits = FORMATS[report.format].traits
     chunks: list[dict[int, str]] = [{}]
     views = []
     size = 0
@@ -52,13 +54,13 @@ def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors:
         "tables": tables,
         "cells": list(cells),
         "views": views,
-        "isTflite": report.format == "tflite",
+        "isTflite": traits.tensors_go_by_index,
         **_wiring(report, drawings),
     }
     names = [
         [[printable(item.name) for item in items] for items in (graph.nodes, graph.tensors)] for graph in report.graphs
     ]
-    if report.format != "tflite":  # a tensor there is named after its node
+    if not traits.tensors_go_by_index:
         names = [[node_names, []] for node_names, _ in names]
     files = {"data.js": data_script(data), "names.js": data_script(names)}
     return files | {f"views-{number}.js": data_script(chunk) for number, chunk in enumerate(chunks) if chunk}

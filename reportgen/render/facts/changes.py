@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from reportgen.core.record.changes import Figure, LayerChange, ModelDiff
-from reportgen.core.text import count_text
+from reportgen.core.record.changes import Change, Figure, LayerChange, ModelDiff
+from reportgen.core.record.report import Report
+from reportgen.core.text import count_text, some_of
 
 
 @dataclass(frozen=True)
@@ -12,8 +13,31 @@ class LayerGroup:
     detail: str
     layers: list[LayerChange]
 
+    @property
+    def examples(self) -> str:
+        return some_of((layer.name for layer in self.layers), 2)
 
-def layer_groups(diff: ModelDiff) -> list[LayerGroup]:
+
+@dataclass(frozen=True)
+class ChangeFacts:
+    source: str
+    status: str
+    changes: list[Change]
+    figures: list[list[str]]
+    """Each a name, the old and the new value, and their difference."""
+    groups: list[LayerGroup]
+
+
+def change_facts(diff: ModelDiff) -> ChangeFacts:
+    figures = [_figure_cells(figure) for figure in diff.figures + diff.op_counts]
+    return ChangeFacts(diff.source, status_text(diff), diff.changes, figures, _layer_groups(diff))
+
+
+def baseline_facts(report: Report) -> ChangeFacts | None:
+    return change_facts(report.changes) if report.changes else None
+
+
+def _layer_groups(diff: ModelDiff) -> list[LayerGroup]:
     """Layers that changed alike go together, so that quantizing a model is a few lines and not one for each layer."""
     groups: dict[tuple[str, str], list[LayerChange]] = {}
     for layer in diff.layers:
@@ -27,8 +51,7 @@ def status_text(diff: ModelDiff) -> str:
     return status + (f", was {diff.old_source}" if diff.old_source not in (None, diff.source) else "")
 
 
-def figure_cells(figure: Figure) -> list[str]:
-    """Name, old, new and the difference."""
+def _figure_cells(figure: Figure) -> list[str]:
     difference = ""
     if figure.old is not None and figure.new is not None:
         change = figure.new - figure.old

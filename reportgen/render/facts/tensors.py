@@ -1,13 +1,9 @@
-"""How the facts of a tensor, a port or a node read in a table, on a page or in the terminal."""
+"""A tensor's shape, quantization and contents."""
 
-from reportgen.core.model import Graph, Node, Quantization, Tensor
-from reportgen.core.record.index import PortSummary
-from reportgen.core.record.ports import AcceptedShape, Dimension, Port
+from reportgen.core.model import Quantization, Tensor
 from reportgen.core.text import float32_text, shape_text, value_text
-
-FORMAT_NAMES = {"tflite": "TFLite", "graphdef": "GraphDef", "metagraph": "MetaGraph", "saved_model": "SavedModel"}
-# Implied by the tensors' own types and counts.
-_UNINFORMATIVE_OPTIONS = ("T", "N", "dtype", "Tidx", "Tshape", "Tin", "Tout", "use_cudnn_on_gpu")
+from reportgen.formats.traits import Traits
+from reportgen.render.facts.parts import assumed
 
 
 def scale_text(quantization: Quantization | None) -> str:
@@ -41,10 +37,25 @@ def range_text(quantization: Quantization | None) -> str:
     return f"{low} to {high}, {quantization.bits} bits{channels}"
 
 
-def shape_with_assumption(tensor: Tensor, is_tflite: bool) -> str:
+def shape_with_assumption(tensor: Tensor, traits: Traits) -> str:
     if tensor.assumed_shape is None:
         return shape_text(tensor.shape)
-    return f"{shape_text(tensor.shape)}, {'stored as' if is_tflite else 'assumed'} {shape_text(tensor.assumed_shape)}"
+    working = shape_text(tensor.assumed_shape)
+    note = f"stored as {working}" if traits.stores_shapes else assumed(working)
+    return f"{shape_text(tensor.shape)}, {note}"
+
+
+def shape_source_text(tensor: Tensor, traits: Traits) -> str:
+    return "" if traits.stores_shapes or tensor.shape is None else tensor.shape_source
+
+
+def shapes_note(traits: Traits) -> str:
+    if traits.stores_shapes:
+        return "Shapes are as stored in the file. They may differ once an input is resized and tensors are allocated."
+    return (
+        "Shapes are stored in the file, or inferred by TensorFlow. "
+        "Assumed ones, and their bytes, follow from the suggested inputs."
+    )
 
 
 def contents_text(tensor: Tensor) -> str:
@@ -65,40 +76,7 @@ def lifetime_text(tensor: Tensor) -> str:
     return "" if tensor.lifetime is None else "ops {} to {}".format(*tensor.lifetime)
 
 
-def option_pairs(node: Node, graphs: list[Graph]) -> list[tuple[str, str]]:
-    pairs = [("fused_activation", node.activation)] if node.activation else []
-    pairs += [(call.role, graphs[call.graph].name) for call in node.calls if call.role not in node.options]
-    return pairs + [(key, value_text(value)) for key, value in node.options.items()]
-
-
-def options_text(pairs: list[tuple[str, str]]) -> str:
-    return " ".join([f"{key}={value}" for key, value in pairs if key not in _UNINFORMATIVE_OPTIONS])
-
-
-def dimension_text(dimension: Dimension) -> str:
-    if dimension.max == dimension.min:
-        return str(dimension.min)
-    if dimension.max is not None:
-        sizes = f"{dimension.min} to {dimension.max}"
-    else:
-        sizes = f"{dimension.min} or more" if dimension.min > 1 else "any"
-    return sizes + (f" in steps of {dimension.step}" if dimension.step > 1 else "")
-
-
-def accepted_text(accepts: AcceptedShape) -> str:
-    return "[" + ", ".join(map(dimension_text, accepts.dimensions)) + "]" if accepts.dimensions else ""
-
-
-def summarize_port(port: Port) -> PortSummary:
-    quantization = port.quantization
-    return PortSummary(
-        port.name,
-        port.dtype,
-        port.allocated_shape or port.shape,
-        port.bytes,
-        scale_text(quantization),
-        zero_point_text(quantization),
-        port.key,
-        port.value,
-        port.suggested_shape,
-    )
+def after_invoke_text(tensor: Tensor) -> str:
+    if tensor.readable_after_invoke is None:
+        return ""
+    return "readable" if tensor.readable_after_invoke else "needs probe"

@@ -1,0 +1,62 @@
+"""A model's headline figures. A new one is one function here and one row in `FIGURES`."""
+
+from collections.abc import Callable
+
+from reportgen.core.record.index import HeadlineFigure
+from reportgen.core.record.report import Report
+from reportgen.core.text import UNKNOWN, count_text, plural, rounded_count, size_text
+
+
+def _size(report: Report) -> HeadlineFigure:
+    size = report.bytes
+    phrase = plural(size, "byte")
+    if size >= 1024:
+        phrase = f"{size_text(size)} ({phrase})"
+    return HeadlineFigure("bytes", "Size", size, size_text(size), phrase, "cost")
+
+
+def _ops(report: Report) -> HeadlineFigure:
+    total = sum(report.op_counts.values())
+    return HeadlineFigure("ops", "Ops", total, count_text(total), plural(total, "op"), "ops")
+
+
+def _parameters(report: Report) -> HeadlineFigure:
+    count = report.parameters
+    phrase = f"parameters {UNKNOWN}" if count is None else plural(count, "parameter")
+    return HeadlineFigure("parameters", "Parameters", count, rounded_count(count), phrase, "cost")
+
+
+def _macs(report: Report) -> HeadlineFigure:
+    count = report.macs
+    phrase = f"MACs {UNKNOWN}" if count is None else plural(count, "MAC")
+    assumption = "at the assumed size" if report.cost.assumes_size else ""
+    return HeadlineFigure("macs", "MACs", count, rounded_count(count), phrase, "cost", assumption)
+
+
+def _arena(report: Report) -> HeadlineFigure | None:
+    if not report.memory:
+        return None
+    size = report.memory.arena_bytes
+    phrase = f"arena {UNKNOWN if size is None else plural(size, 'byte')}"
+    return HeadlineFigure("arena", "Arena", size, size_text(size), phrase, "memory")
+
+
+def _runtime(report: Report) -> HeadlineFigure | None:
+    if not report.deployment:
+        return None
+    version = report.deployment.minimum_runtime
+    phrase = f"runtime {version} or later" if version else f"minimum runtime {UNKNOWN}"
+    return HeadlineFigure("runtime", "Min. runtime", version, version or UNKNOWN, phrase, "deployment")
+
+
+FIGURES: list[Callable[[Report], HeadlineFigure | None]] = [_size, _ops, _parameters, _macs, _arena, _runtime]
+"""Each gives None for a model that it does not apply to."""
+
+
+def headline_figures(report: Report) -> list[HeadlineFigure]:
+    return [figure for word in FIGURES if (figure := word(report))]
+
+
+def caption(figure: HeadlineFigure) -> str:
+    """To stand over the figure's `text`."""
+    return f"{figure.label} {figure.assumption}".rstrip()

@@ -1,0 +1,108 @@
+"""A model's inputs and outputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reportgen.core.record.index import PortLine, ShapeNote
+from reportgen.core.record.ports import Port
+from reportgen.core.record.report import Report
+from reportgen.core.text import count_text, shape_text, some_of, value_text
+from reportgen.formats.table import FORMATS
+from reportgen.formats.traits import Traits
+from reportgen.render.facts import accepted_shapes, tensors
+
+
+@dataclass(frozen=True)
+class PortFacts:
+    line: PortLine
+    index: int
+    description: str
+    needs: str
+    """The first few of the inputs that an output needs."""
+    accepts: str
+    """Only where there is more to it than the shape says."""
+
+
+@dataclass(frozen=True)
+class PortTable:
+    inputs: list[PortFacts]
+    outputs: list[PortFacts]
+    has_indices: bool
+    has_keys: bool
+    has_scales: bool
+    note: str
+
+
+def port_line(port: Port, traits: Traits) -> PortLine:
+    return PortLine(
+        name=port.name,
+        key=port.key or "",
+        role=_role_text(port),
+        dtype=port.dtype,
+        shape=shape_text(port.shape),
+        shape_note=_shape_note(port, traits),
+        bytes=port.bytes,
+        scale=_scale_text(port),
+        zero_point=tensors.zero_point_text(port.quantization),
+    )
+
+
+def _role_text(port: Port) -> str:
+    if port.role in ("data", "output"):
+        return ""
+    if port.value is None:
+        return port.role
+    verb = "default" if port.role == "optional" else "feed"
+    return f"{port.role}: {verb} {value_text(port.value)}"
+
+
+def _shape_note(port: Port, traits: Traits) -> ShapeNote | None:
+    if port.suggested_shape is not None and not traits.stores_shapes:
+        shape = shape_text(port.suggested_shape)
+        if port.role == "data" and not port.accepts:
+            return ShapeNote("stated", shape, is_to_use=True)
+        return ShapeNote("suggested", shape, is_to_use=True, is_guess=True)
+    if port.allocated_shape:
+        return ShapeNote("once allocated", shape_text(port.allocated_shape), is_to_use=True)
+    if port.assumed_shape is None:
+        return None
+    if traits.stores_shapes:
+        return ShapeNote("dynamic, stored as", shape_text(port.assumed_shape))
+    return ShapeNote("assumed", shape_text(port.assumed_shape), is_guess=True)
+
+
+def _scale_text(port: Port) -> str:
+    return tensors.scale_text(port.quantization) or tensors.range_text(port.quantization)
+
+
+def bytes_text(line: PortLine, spell: Callable[[int | None], str] = count_text) -> str:
+    return spell(line.bytes)
+
+
+def port_table(report: Report) -> PortTable:
+    traits = FORMATS[report.format].traits
+    ports = report.inputs + report.outputs
+    return PortTable(
+        inputs=[_port_facts(report, port, traits) for port in report.inputs],
+        outputs=[_port_facts(report, port, traits) for port in report.outputs],
+        has_indices=traits.tensors_go_by_index,
+        has_keys=any(port.key for port in ports),
+        has_scales=traits.stores_scales or any(port.quantization for port in ports),
+        note="Shapes are as stored in the file." if traits.stores_shapes else "",
+    )
+
+
+def _port_facts(report: Report, port: Port, traits: Traits) -> PortFacts:
+    accepts = ""
+    if port.accepts and port.accepts.notes and port.accepts.dimensions:
+        accepts = f"accepts {accepted_shapes.sizes_text(port.accepts.dimensions)}"
+    needs = _needs_text(report, port, lambda names: some_of(names, 6))
+    return PortFacts(port_line(port, traits), port.index, _description(port), needs, accepts)
+
+
+def _description(port: Port) -> str:
+    return port.meaning or port.reason or ""
+
+
+def _needs_text(report: Report, port: Port, spell: Callable[[list[str]], str]) -> str:
+    return f"Needs {spell(port.needs)}." if len(report.inputs) > 1 and port.needs else ""

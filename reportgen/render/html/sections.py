@@ -1,0 +1,78 @@
+"""The sections of a model's page. A new one is a row in `SECTIONS` and the template `model/<name>.html`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reportgen.core.record.report import Report
+from reportgen.draw.drawing import Drawing
+from reportgen.render.facts import changes, conversion, cost, deployment, file, memory, probing, quantization, usage
+from reportgen.render.html import bars, charts
+from reportgen.render.html.cards import Card
+from reportgen.render.html.tables import Table
+from reportgen.render.html.viewer import viewer_facts
+
+
+@dataclass(frozen=True)
+class Page:
+    """What a model's page is made from."""
+
+    report: Report
+    drawings: list[Drawing]
+    card: Card | None
+    nodes: Table
+    tensors: Table
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    """Its template's name and its id on the page."""
+    label: str
+    """In the navigation."""
+    block: str
+    """The block of `model.html` that holds it."""
+    facts: Callable[[Page], object]
+    """Its template's `facts`. None leaves the section out."""
+    charts: Callable[[Report], object] | None = None
+    """Its template's `charts`."""
+
+
+@dataclass(frozen=True)
+class FilledSection:
+    name: str
+    label: str
+    block: str
+    facts: object
+    charts: object
+
+
+def from_record(facts: Callable[[Report], object]) -> Callable[[Page], object]:
+    return lambda page: facts(page.report)
+
+
+SECTIONS = [
+    Section("changes", "Changes", "changes", from_record(changes.baseline_facts)),
+    Section("ops", "Ops", "ops", from_record(cost.op_facts), bars.op_bars),
+    Section("graph", "Graph", "graph", lambda page: viewer_facts(page.report, page.drawings)),
+    Section("usage", "Using it", "usage", from_record(usage.usage_facts)),
+    Section("conversion", "Conversion", "usage", from_record(conversion.conversion_facts)),
+    Section("quantization", "Quantization", "analyses", from_record(quantization.quantization_facts), charts.scales),
+    Section("cost", "Cost", "analyses", from_record(cost.cost_facts), bars.cost_bars),
+    Section("memory", "Memory", "analyses", from_record(memory.memory_facts), charts.arena),
+    Section("deployment", "Deployment", "analyses", from_record(deployment.deployment_facts)),
+    Section("inner", "Inner tensors", "analyses", from_record(probing.probe_examples)),
+    Section("card", "Card", "card", lambda page: page.card),
+    Section("nodes", "Nodes", "tables", lambda page: page.nodes),
+    Section("tensors", "Tensors", "tables", lambda page: page.tensors),
+    Section("file", "File", "file", from_record(file.file_facts)),
+]
+"""In the order of the page."""
+
+
+def fill_sections(page: Page) -> list[FilledSection]:
+    filled = []
+    for section in SECTIONS:
+        if (facts := section.facts(page)) is not None:
+            drawn = section.charts(page.report) if section.charts else None
+            filled.append(FilledSection(section.name, section.label, section.block, facts, drawn))
+    return filled
