@@ -118,9 +118,9 @@ def absorb_projections(units: list[Unit]) -> list[Unit]:
         if len(hosts) != 1 or not level.sources[index] or any(op.is_output for op in unit.exits):
             continue
         block = units[host := hosts.pop()]
-        if (block.kind == "cell" and unit.kind in _CELL_PIECES and host - index < _LARGEST_CELL) or (
-            block.kind == "attention" and unit.role == "dense" and unit.sources[0] in block.sources
-        ):
+        is_piece = block.kind == "cell" and unit.kind in _CELL_PIECES and host - index < _LARGEST_CELL
+        is_projection = block.kind == "attention" and unit.role == "dense" and unit.sources[0] in block.sources
+        if is_piece or is_projection:
             group_of[index] = host
     return [_extended(group) for group in regroup(units, group_of)]
 

@@ -107,7 +107,14 @@ def _describe_loop(op: Op) -> None:
     if layers:
         op.role = "recurrent"
         op.title = cell_type(names) or ("Recurrent cell" if "tanh" in names else "Loop")
-        op.weights = sum(_weight_count(placed, 1) or 0 for placed in layers) or None
+        op.weights = sum(_weight_count(placed, 1) or 0 for placed in layers) or _matrices_given(op.placed)
+
+
+def _matrices_given(call: Placed) -> int | None:
+    """For a loop whose body has no shapes: the weights that it is handed."""
+    given = (operand(call.node, call.graph.tensors, at) for at, value in enumerate(call.operands) if value is None)
+    shapes = [tensor.working_shape for tensor in given if tensor]
+    return sum(elements(shape) or 0 for shape in shapes if shape and len(shape) == 2 and shape[0] != 1) or None
 
 
 def _describe_pooling(op: Op, given: Tensor | None) -> None:

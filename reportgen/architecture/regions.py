@@ -8,6 +8,7 @@ _WIDEST_SEARCH = 400
 _NARROWEST_SEARCH = 40
 # The units looked at over all joins. It keeps a huge graph of long skips linear.
 _SEARCH_ALLOWANCE = 1_000_000
+_FORMULA_REACH = 3
 _DEEPEST_NESTING = 40
 
 
@@ -19,7 +20,7 @@ def reduce_regions(inputs: list[Unit], units: list[Unit]) -> list[Unit]:
     for unit in units:
         stack.append(unit)
         if len(unit.sources) > 1 and unit.form == "layer" and (fork := _find_fork(stack, span)) is not None:
-            _reduce(stack, fork, total_layers)
+            _reduce(stack, _widened(stack, fork), total_layers)
     return stack[len(inputs) :]
 
 
@@ -38,6 +39,20 @@ def _find_fork(stack: list[Unit], span: int) -> int | None:
         for op in unit.sources:
             branches[op] = branches.get(op, 0) | fed
     return None
+
+
+def _widened(stack: list[Unit], fork: int) -> int:
+    """A formula may also read what its fork was just made from, as a norm reads both x and x minus its mean."""
+    read = {op for unit in stack[fork + 1 :] for op in unit.sources}
+    if any(unit.layers for unit in stack[fork:]):
+        return fork
+    widest = fork
+    for position in range(fork - 1, max(fork - 1 - _FORMULA_REACH, -1), -1):
+        if not read.isdisjoint(stack[position].exits):
+            widest = position
+        if stack[position].layers:
+            break
+    return widest
 
 
 def _reduce(stack: list[Unit], fork: int, total_layers: int) -> None:
