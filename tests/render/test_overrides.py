@@ -1,0 +1,68 @@
+"""A user's templates and CSS."""
+
+import re
+
+import pytest
+
+from reportgen import Settings, UsageError, build
+from tests.links import Page
+from tests.support import page_of
+
+
+def themed(tmp_path, **files):
+    (tmp_path / "theme").mkdir(exist_ok=True)
+    for name, text in files.items():
+        (tmp_path / "theme" / name.replace("_", ".")).write_text(text, "utf-8-sig")
+    return Settings(templates=str(tmp_path / "theme"))
+
+
+def test_templates_and_css_override_ours(models, tmp_path):
+    model = '{% extends "default/model.html" %}{% block intro %}<p>Ours: {{ report.source }}</p>{% endblock %}'
+    settings = themed(tmp_path, model_html=model, brand_css="h1 { color: teal }")
+    build(models, tmp_path / "site", settings)
+    assert "<p>Ours: net.tflite</p>" in page_of(tmp_path / "site", "net.tflite").read_text()
+    assert "assets/brand.css" in Page(tmp_path / "site/index.html").loads
+    build(models, tmp_path / "report.html", settings)
+    assert "color: teal" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "\n{{ report.__class__.__mro__ }}",
+        "\n{% if %}",
+        "\n{% include '/etc/hostname' %}",
+        "\n{{ report.graphs.clear() }}",
+    ],
+)
+def test_templates_run_in_the_sandbox_and_errors_name_the_line(models, tmp_path, template):
+    with pytest.raises(UsageError, match=r"model\.html, line 2"):
+        build(models, tmp_path / "site", themed(tmp_path, model_html=template))
+    assert not (tmp_path / "site").exists()
+
+
+@pytest.mark.parametrize(
+    ("template", "variable", "blocks"),
+    [
+        ("base", "site_title ~ root", ["head", "header", "footer"]),
+        ("index", "index.models[0].source", ["intro", "models"]),
+        (
+            "model",
+            "report.graphs[0].svg",
+            ["summary", "intro", "ops", "graph", "usage", "analyses", "card", "tables", "file"],
+        ),
+    ],
+)
+def test_documented_blocks_wrap_what_we_put_there(models, tmp_path, template, variable, blocks):
+    text = f'{{% extends "default/{template}.html" %}}' + "".join(
+        f"{{% block {block} %}}<!--{block} {{{{ {variable} }}}}-->{{{{ super() }}}}{{% endblock %}}" for block in blocks
+    )
+    build(models, tmp_path / "plain", jobs=1)
+    build(models, tmp_path / "site", themed(tmp_path, **{f"{template}_html": text}), jobs=1)
+    plain, ours = (
+        (site / "index.html" if template == "index" else page_of(site, "net.tflite")).read_text()
+        for site in (tmp_path / "plain", tmp_path / "site")
+    )
+    mark = r"<!--(\w+) (?!None)\S[^>]*-->"
+    assert re.findall(mark, ours) == blocks
+    assert re.sub(mark, "", ours) == plain
