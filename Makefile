@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+JS := .ci/js
 SAMPLES := tests/samples/models --title "Shape models"
 
 .PHONY: help demo test lint sample sample-models bench fuzz
@@ -13,16 +14,23 @@ $(VENV)/installed: pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
+$(JS)/node_modules/installed: $(JS)/package-lock.json
+	cd $(JS) && npm ci --no-audit --no-fund
+	touch $@
+
 demo: $(VENV)/installed  ## Build site/ from the sample models
 	$(BIN)/reportgen build $(SAMPLES) -o site
 
 test: $(VENV)/installed  ## Run the tests
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
 
-lint: $(VENV)/installed  ## Run ruff and mypy
+lint: $(VENV)/installed $(JS)/node_modules/installed  ## Check the Python, its imports and the JavaScript; needs Node.js
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(JS)/node_modules/.bin/tsc --project $(JS)
+	$(JS)/node_modules/.bin/biome check --error-on-warnings --config-path $(JS)/biome.jsonc templates/assets/*.js
 
 sample: $(VENV)/installed  ## Refresh sample_output/
 	$(BIN)/reportgen build $(SAMPLES) -o sample_output
