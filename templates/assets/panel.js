@@ -1,121 +1,220 @@
 // A model's data for the viewer, and the panel that describes one node or tensor.
 "use strict";
-(() => {
-  const { element, cellContent } = reportgen;
+
+/** @typedef {"node" | "tensor"} ItemKind */
+/** @typedef {[inputs: number[], outputs: number[], controls: number[], description: number, host: number,
+ *   view: number | null]} StoredNode */
+/**
+ * What render/html/viewer_data.py writes. A table's rows hold positions in `cells`.
+ * @typedef {object} StoredModel
+ * @property {Record<ItemKind, { columns: Column[], rows: number[][] }>} tables
+ * @property {Cell[]} cells
+ * @property {{ title: string, parent: number | null, graph: number, file: string, caption: string }[]} views
+ * @property {boolean} tensorsGoByIndex
+ * @property {boolean} nodesHaveNames
+ * @property {{ tensors: number[], advice: string }} probe
+ * @property {{ name: string, view: number | null, tensorCount: number, nodes: StoredNode[] }[]} graphs
+ * @property {{ roles: string[], options: [string, string][], calls: [string, number][] }[]} descriptions
+ */
+
+reportgen.ModelData = class {
+  /** @param {StoredModel} stored */
+  constructor(stored) {
+    this.stored = stored;
+    const next = { node: 0, tensor: 0 };
+    this.graphs = stored.graphs.map((graph) => {
+      const starts = { ...next };
+      const counts = { node: graph.nodes.length, tensor: graph.tensorCount };
+      next.node += counts.node;
+      next.tensor += counts.tensor;
+      return { ...graph, starts, counts };
+    });
+    /** @type {Partial<Record<ItemKind, Row[]>>} */
+    this.allRows = {};
+  }
+
+  /** @param {ItemKind} kind @param {number} graph @param {number} index */
+  has(kind, graph, index) {
+    return index < this.graphs[graph]?.counts[kind];
+  }
+
+  /**
+   * By their columns' keys.
+   * @param {ItemKind} kind
+   * @param {number} graph
+   * @param {number} index
+   */
+  cells(kind, graph, index) {
+    const { columns, rows } = this.stored.tables[kind];
+    const row = rows[this.graphs[graph].starts[kind] + index];
+    /** @type {Record<string, Cell>} */
+    const cells = { index };
+    for (let at = 0; at < columns.length; at++) cells[columns[at].key] = this.stored.cells[row[at]];
+    return cells;
+  }
+
+  /** @param {ItemKind} kind */
+  rows(kind) {
+    this.allRows[kind] ??= this.graphs.flatMap(({ counts }, graph) =>
+      Array.from({ length: counts[kind] }, (_, index) => ({
+        id: `${kind}-${graph}-${index}`,
+        cells: this.cells(kind, graph, index),
+      })),
+    );
+    return this.allRows[kind];
+  }
+
+  /** @param {number} graph @param {number} index */
+  node(graph, index) {
+    const [inputs, outputs, controls, description, host, view] = this.graphs[graph].nodes[index];
+    return { inputs, outputs, controls, host, view, ...this.stored.descriptions[description] };
+  }
+
+  /**
+   * A scan takes a millisecond even for 50,000 nodes, which is less than building an index.
+   * @param {number} graph @param {number} tensor
+   */
+  ends(graph, tensor) {
+    /** @type {{ producers: number[], consumers: number[] }} */
+    const found = { producers: [], consumers: [] };
+    this.graphs[graph].nodes.forEach(([inputs, outputs], index) => {
+      if (inputs.includes(tensor)) found.consumers.push(index);
+      if (outputs.includes(tensor)) found.producers.push(index);
+    });
+    return found;
+  }
+};
+
+reportgen.Panel = (() => {
+  const { element, cellContent, copyButton } = reportgen.core;
   const MOST_LINKS = 60;
-  const [NAME, OP] = [1, 2];
+  const MOST_NEIGHBOURS = 6;
+  const SHOWN_ELSEWHERE = new Set(["name", "op", "inputs", "options", "output_shape"]);
 
-  class ModelData {
-    constructor(data) {
-      Object.assign(this, data);
-      const starts = { node: 0, tensor: 0 };
-      for (const graph of this.graphs) {
-        graph.starts = { ...starts };
-        graph.counts = { node: graph.nodes.length, tensor: graph.tensorCount };
-        for (const kind in starts) starts[kind] += graph.counts[kind];
-      }
-    }
+  /** @param {string} title @param {Node} content */
+  const section = (title, content) => [element("h4", {}, title), content];
 
-    has(kind, graph, index) {
-      return index < this.graphs[graph]?.counts[kind];
-    }
-
-    row(kind, graph, index) {
-      return [index, ...this.tables[kind].rows[this.graphs[graph].starts[kind] + index].map((at) => this.cells[at])];
-    }
-
-    /** Every row with its address. */
-    items(kind) {
-      return (this.tables[kind].items ??= this.graphs.flatMap((graph, at) =>
-        Array.from({ length: graph.counts[kind] }, (_, index) => ({ id: `${kind}-${at}-${index}`, cells: this.row(kind, at, index) })),
-      ));
-    }
-
-    /** The cells of a row by their headings. */
-    facts(kind, graph, index) {
-      const row = this.row(kind, graph, index);
-      return Object.fromEntries(this.tables[kind].columns.map(([heading], at) => [heading, row[at]]).filter(([, cell]) => cell !== ""));
-    }
-
-    node(graph, index) {
-      const [inputs, outputs, controls, description, host, view] = this.graphs[graph].nodes[index];
-      return { inputs, outputs, controls, host, view, ...this.descriptions[description] };
-    }
-
-    /** A scan takes a millisecond even for 50,000 nodes, which is less than building an index. */
-    ends(graph, tensor) {
-      const found = { producers: [], consumers: [] };
-      this.graphs[graph].nodes.forEach((node, index) => {
-        if (node[0].includes(tensor)) found.consumers.push(index);
-        if (node[1].includes(tensor)) found.producers.push(index);
-      });
-      return found;
-    }
+  /** @param {[string, Cell][]} pairs */
+  function factList(pairs) {
+    const items = pairs.map(([term, cell]) => [element("dt", {}, term), element("dd", {}, cellContent(cell))]);
+    return element("dl", { className: "facts" }, items);
   }
 
-  function describe(data, kind, graph, index, linkTo) {
-    const link = (target, ...content) => element("a", { href: linkTo(target) }, ...content);
-    const section = (title, content) => [element("h4", {}, title), content];
-    const factList = (pairs) =>
-      element("dl", { className: "facts" }, pairs.map(([key, cell]) => [element("dt", {}, key), element("dd", {}, cellContent(cell))]));
+  /** @template Item @param {string} title @param {Item[]} items @param {(item: Item, at: number) => Content} show */
+  function list(title, items, show) {
+    if (!items.length) return [];
+    const shown = items.slice(0, MOST_LINKS).map((item, at) => element("li", {}, show(item, at)));
+    const hidden = items.length - shown.length;
+    if (hidden) shown.push(element("li", { className: "note" }, `and ${hidden} more`));
+    return section(title, element("ul", { className: "plain" }, shown));
+  }
 
-    function list(title, items, show) {
-      if (!items.length) return [];
-      const rest = items.length > MOST_LINKS && element("li", { className: "note" }, `and ${items.length - MOST_LINKS} more`);
-      return section(title, element("ul", { className: "plain" }, items.slice(0, MOST_LINKS).map((...item) => element("li", {}, show(...item))), rest));
+  /** @param {Cell} cell */
+  function brief(cell) {
+    const [text] = Array.isArray(cell) ? cell : [String(cell)];
+    return text;
+  }
+
+  /** @param {Record<string, Cell>} tensor */
+  function valueLines({ scale, zero_point: zeroPoint, range, contents }) {
+    const lines = [];
+    if (scale) {
+      const [, , details] = Array.isArray(scale) ? scale : [];
+      // A summary of several scales says what they are.
+      lines.push(`${details ? "" : "scale "}${brief(scale)}${zeroPoint ? `, zero point ${brief(zeroPoint)}` : ""}`);
+    }
+    if (range) lines.push(`range ${brief(range)}`);
+    if (contents) lines.push(brief(contents));
+    return lines;
+  }
+
+  /** Describes the nodes and tensors of one graph. */
+  class Panel {
+    /** @param {ModelData} data @param {number} graph @param {(target: string) => string} linkTo */
+    constructor(data, graph, linkTo) {
+      this.data = data;
+      this.graph = graph;
+      this.linkTo = linkTo;
     }
 
-    function nodeLink(node) {
-      const row = data.row("node", graph, node);
-      return link(`node-${graph}-${node}`, data.isTflite ? `${row[OP]} ${node}` : element("span", { className: "long" }, `${row[OP]} ${row[NAME]}`));
+    /** @param {ItemKind} kind @param {number} index */
+    describe(kind, index) {
+      return [this.head(kind, index), ...(kind === "node" ? this.node(index) : this.tensor(index))];
     }
 
-    function operand(tensor, role, side) {
-      if (tensor < 0) return [element("b", {}, role), " omitted"];
-      const facts = data.facts("tensor", graph, tensor);
-      const brief = (cell) => (Array.isArray(cell) ? cell[0] : cell);
-      const neighbours = data.ends(graph, tensor)[side];
-      const lines = [
-        link(`tensor-${graph}-${tensor}`, element("span", { className: "long" }, `${data.isTflite ? `${tensor} ` : ""}${facts.Name ?? ""}`)),
-        facts.Scale && `${Array.isArray(facts.Scale) ? "" : "scale "}${brief(facts.Scale)}, zero point ${brief(facts["Zero point"])}`,
-        facts.Range && `range ${brief(facts.Range)}`,
-        facts.Contents,
-        ...neighbours.slice(0, 6).map((node) => [side === "producers" ? "from " : "to ", nodeLink(node)]),
-        neighbours.length > 6 && `and ${neighbours.length - 6} more`,
+    /** @param {string} target @param {Content} content */
+    link(target, content) {
+      return element("a", { href: this.linkTo(target) }, content);
+    }
+
+    /** @param {ItemKind} kind @param {number} index */
+    head(kind, index) {
+      const cells = this.data.cells(kind, this.graph, index);
+      const target = `${kind}-${this.graph}-${index}`;
+      const copier = copyButton(new URL(this.linkTo(target), location.href).href, "Copy a link to this");
+      const { columns } = this.data.stored.tables[kind];
+      const facts = columns.filter(({ key }) => !SHOWN_ELSEWHERE.has(key) && cells[key] !== "");
+      return [
+        element("h3", {}, kind === "node" ? String(cells.op) : `Tensor ${index}`),
+        element("div", {}, element("span", { className: "name" }, String(cells.name))),
+        element("p", { className: "note" }, this.link(`row-${target}`, "Show in the table"), " · Link", copier),
+        factList(facts.map(({ key, heading }) => [heading, cells[key]])),
       ];
-      return [element("b", {}, role), ` ${facts.Type} ${facts.Shape}`, lines.filter(Boolean).map((line) => element("div", { className: "note" }, line))];
     }
 
-    const { Name: name, Op: op, "#": _, Inputs, Options, "Output shape": shape, ...facts } = data.facts(kind, graph, index);
-    const head = [
-      element("h3", {}, op ?? `Tensor ${index}`),
-      element("div", {}, element("span", { className: "name" }, name ?? "")),
-      element(
-        "p",
-        { className: "note" },
-        link(`row-${kind}-${graph}-${index}`, "Show in the table"),
-        " · Link",
-        reportgen.copyButton(new URL(linkTo(`${kind}-${graph}-${index}`), location.href).href, "Copy a link to this"),
-      ),
-      factList(Object.entries(facts)),
-    ];
-    if (kind === "tensor") {
-      const { producers, consumers } = data.ends(graph, index);
-      const advice = `A later op may reuse its memory. For its true value, run reportgen probe with --tensor ${index}.`;
-      const needsProbe = facts["After invoke()"] === "needs probe" && graph === 0;
-      return [head, needsProbe && element("p", {}, advice), list("Producer", producers, nodeLink), list("Consumers", consumers, nodeLink)];
+    /** @param {number} index */
+    tensor(index) {
+      const { producers, consumers } = this.data.ends(this.graph, index);
+      const { probe } = this.data.stored;
+      const needsProbe = this.graph === 0 && probe.tensors.includes(index);
+      return [
+        needsProbe && element("p", {}, probe.advice.replace("{index}", String(index))),
+        list("Producer", producers, (node) => this.nodeLink(node)),
+        list("Consumers", consumers, (node) => this.nodeLink(node)),
+      ];
     }
-    const node = data.node(graph, index);
-    return [
-      head,
-      node.host !== index && element("p", {}, "Folded into ", nodeLink(node.host)),
-      list("Calls", node.calls, ([role, callee]) => [`${role} `, link(`graph-${callee}`, data.graphs[callee].name)]),
-      node.options.length > 0 && section("Options", factList(node.options)),
-      list("Inputs", node.inputs, (tensor, at) => operand(tensor, node.roles[at] ?? "input", "producers")),
-      list("Waits for", node.controls, nodeLink),
-      list("Outputs", node.outputs, (tensor) => operand(tensor, "output", "consumers")),
-    ];
+
+    /** @param {number} index */
+    node(index) {
+      const { host, calls, options, inputs, roles, controls, outputs } = this.data.node(this.graph, index);
+      return [
+        host !== index && element("p", {}, "Folded into ", this.nodeLink(host)),
+        list("Calls", calls, ([role, graph]) => [
+          `${role} `,
+          this.link(`graph-${graph}`, this.data.graphs[graph].name),
+        ]),
+        options.length > 0 && section("Options", factList(options)),
+        list("Inputs", inputs, (tensor, at) => this.operand(tensor, roles[at] ?? "input", "producers")),
+        list("Waits for", controls, (node) => this.nodeLink(node)),
+        list("Outputs", outputs, (tensor) => this.operand(tensor, "output", "consumers")),
+      ];
+    }
+
+    /** @param {number} index */
+    nodeLink(index) {
+      const { op, name } = this.data.cells("node", this.graph, index);
+      const target = `node-${this.graph}-${index}`;
+      if (!this.data.stored.nodesHaveNames) return this.link(target, `${op} ${index}`);
+      return this.link(target, element("span", { className: "long" }, `${op} ${name}`));
+    }
+
+    /** @param {number} index @param {string} role @param {"producers" | "consumers"} side */
+    operand(index, role, side) {
+      if (index < 0) return [element("b", {}, role), " omitted"];
+      const cells = this.data.cells("tensor", this.graph, index);
+      const label = this.data.stored.tensorsGoByIndex ? `${index} ${cells.name}` : String(cells.name);
+      const neighbours = this.data.ends(this.graph, index)[side];
+      const direction = side === "producers" ? "from " : "to ";
+      const lines = [
+        this.link(`tensor-${this.graph}-${index}`, element("span", { className: "long" }, label)),
+        ...valueLines(cells),
+        ...neighbours.slice(0, MOST_NEIGHBOURS).map((node) => [direction, this.nodeLink(node)]),
+      ];
+      if (neighbours.length > MOST_NEIGHBOURS) lines.push(`and ${neighbours.length - MOST_NEIGHBOURS} more`);
+      const notes = lines.map((line) => element("div", { className: "note" }, line));
+      return [element("b", {}, role), ` ${cells.dtype} ${cells.shape}`, ...notes];
+    }
   }
 
-  Object.assign(reportgen, { ModelData, describe });
+  return Panel;
 })();

@@ -1,178 +1,234 @@
 // Sorting, filtering, paging and CSV for tables. Only one page of rows is ever in the document.
 "use strict";
-(() => {
-  const { element, save, addCopyButtons } = reportgen;
+
+/** @typedef {Row & { group?: string, element?: HTMLTableRowElement, words?: string }} TableRow */
+
+reportgen.Table = (() => {
+  const { element, save, address, addCopyButtons, cellContent, withCommas } = reportgen.core;
+  const PAGE_SIZE = 25;
   // Intl takes 20 ms to start, so a page does not touch it while it loads.
   const naturalOrder = () => new Intl.Collator("en", { numeric: true }).compare;
-  const withCommas = (number) => String(number).replace(/\B(?=(\d{3})+$)/g, ",");
-  const FEW_ROWS = 12;
 
-  /** A cell is text, a number, null for unknown, or [summary, details]. */
-  const cellText = (cell) => (Array.isArray(cell) ? cell[1] : String(cell ?? "unknown"));
-
-  function cellContent(cell, kind) {
-    if (Array.isArray(cell)) return element("details", {}, element("summary", {}, cell[0]), cell[1]);
-    if (typeof cell !== "string") return cell === null ? "unknown" : withCommas(cell);
-    return cell && (kind === "name" || kind === "long") ? element("span", { className: kind }, cell) : cell;
+  /** @param {Cell} cell */
+  function fullText(cell) {
+    if (!Array.isArray(cell)) return String(cell ?? "unknown");
+    const [text, , details] = cell;
+    return details || text;
   }
 
-  function readCell(cell) {
-    const details = cell.querySelector("details");
-    if (details) return [details.firstChild.textContent, [...details.childNodes].slice(1).map((node) => node.textContent).join("").trim()];
-    const text = cell.dataset.value ?? cell.textContent.trim().replace(/\s*\n\s*/g, "; ");
-    if (!cell.classList.contains("number") && !/^[\d.]+$/.test(cell.dataset.value)) return text;
-    return text === "unknown" ? null : text && Number(text.replaceAll(",", ""));
+  /**
+   * Null for what has no place in the order.
+   * @param {Cell} cell
+   */
+  function sortKey(cell) {
+    if (!Array.isArray(cell)) return cell === "" ? null : cell;
+    const [, order] = cell;
+    return order;
   }
 
+  /**
+   * Numbers, then text, then blanks.
+   * @param {TableRow[]} rows
+   * @param {string} key
+   * @param {number} sign
+   */
+  function sorted(rows, key, sign) {
+    // Each distinct value is ranked once, since collation is the slow part.
+    const distinct = [...new Set(rows.map((row) => sortKey(row.cells[key])))];
+    const numbers = distinct.filter((value) => typeof value === "number").sort((a, b) => a - b);
+    const texts = distinct.filter((value) => typeof value === "string").sort(naturalOrder());
+    /** @type {Map<string | number | null, number>} */
+    const ranks = new Map([...numbers, ...texts].map((value, rank) => [value, rank * sign]));
+    const ranked = rows.map((row) => ({ row, rank: ranks.get(sortKey(row.cells[key])) ?? distinct.length }));
+    return ranked.sort((a, b) => a.rank - b.rank).map(({ row }) => row);
+  }
+
+  /** @param {Cell} cell */
   function csvField(cell) {
-    let text = cellText(cell);
+    let text = fullText(cell);
     // A spreadsheet would run these as formulas. Plain numbers stay numbers.
     if (/^\s*[=+\-@]|^[\t\r]/.test(text) && !/^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(text)) text = `'${text}`;
     return `"${text.replaceAll('"', '""')}"`;
   }
 
-  const isBlank = (cell) => cell === null || cell === "";
+  /** @param {string} text @param {string} ariaLabel @param {() => void} onclick */
+  const button = (text, ariaLabel, onclick) => element("button", { type: "button", ariaLabel, onclick }, text);
 
   class Table {
-    /** `loadRows` gives all rows of a table that has only its first in the page. */
+    /**
+     * @param {HTMLTableElement} table
+     * @param {string} page
+     * @param {(() => Promise<Row[]>) | null} loadRows Without it, each cell holds its value in `data-cell`.
+     */
     constructor(table, page, loadRows) {
-      Object.assign(this, { table, page, loadRows, body: table.tBodies[0], start: 0, order: null });
-      this.pageSize = Number(table.dataset.pageSize) || (table.matches(".bars") ? 15 : table.matches(".models") ? 100 : 25);
-      this.headings = [...table.tHead.rows[0].cells];
-      this.rows = [...this.body.rows].map((row) => ({ id: row.id, group: row.dataset.group, row }));
-      this.shown = this.rows;
+      this.table = table;
+      this.page = page;
+      this.loadRows = loadRows;
+      this.name = table.dataset.table ?? "";
+      this.body = table.tBodies[0];
+      this.start = 0;
+      this.pageSize = Number(table.dataset.pageSize ?? PAGE_SIZE);
+      this.columns = [...(table.tHead?.querySelectorAll("th") ?? [])].map((header) => {
+        const { key = "", kind = "text" } = header.dataset;
+        return { key, kind, header, heading: header.textContent };
+      });
+      /** @type {TableRow[]} */
+      this.rows = [...this.body.rows].map((row) => ({ id: row.id, cells: {}, group: row.dataset.group, element: row }));
+      this.ordered = this.shown = this.rows;
+      this.total = Number(table.dataset.count ?? this.rows.length);
+      /** @type {{ key: string, sign: number } | null} */
+      this.order = null;
+      /** @type {Promise<void> | null} */
+      this.completion = null;
+
+      const label = `Filter ${this.name}`;
+      const update = () => this.update();
+      this.filter = element("input", { type: "search", placeholder: label, ariaLabel: label, oninput: update });
+      this.filter.hidden = this.total < Number(table.dataset.filterFrom ?? 0);
+      this.grouping = element("input", { type: "checkbox", onchange: update });
+      this.status = element("span", { className: "note", role: "status" });
+      this.back = button("‹", `Previous ${this.name}`, () => this.turn(-1));
+      this.next = button("›", `Next ${this.name}`, () => this.turn(1));
       this.addTools();
       table.classList.add("paged");
       this.draw();
     }
 
     addTools() {
-      const button = (text, ariaLabel, onclick) => element("button", { type: "button", ariaLabel, onclick }, text);
-      const name = this.table.dataset.table;
-      this.filter = element("input", { type: "search", placeholder: `Filter ${name}`, ariaLabel: `Filter ${name}`, oninput: () => this.update() });
-      this.status = element("span", { className: "note", role: "status" });
-      this.back = button("‹", `Previous ${name}`, () => this.turn(-1));
-      this.next = button("›", `Next ${name}`, () => this.turn(1));
       const hasFolders = "grouped" in this.table.dataset && this.rows.some((row) => row.group);
-      this.grouping = hasFolders ? element("input", { type: "checkbox", onchange: () => this.update() }) : null;
-      this.filter.hidden = this.rows.length <= FEW_ROWS && this.table.matches(".bars");
-      this.table.parentElement.before(
-        element(
-          "div",
-          { className: "table-tools" },
-          this.filter,
-          this.grouping && element("label", {}, this.grouping, "Group by folder"),
-          this.status,
-          this.back,
-          this.next,
-          button("CSV", `Download ${name} as CSV`, () => this.download()),
-        ),
-      );
-      this.headings.forEach((heading, column) => {
-        heading.replaceChildren(element("button", { type: "button", onclick: () => this.sortBy(column) }, heading.textContent));
-      });
+      const grouping = hasFolders && element("label", {}, this.grouping, "Group by folder");
+      const download = button("CSV", `Download ${this.name} as CSV`, () => this.download());
+      const tools = [this.filter, grouping, this.status, this.back, this.next, download];
+      this.table.parentElement?.before(element("div", { className: "table-tools" }, tools));
+      for (const column of this.columns) {
+        const onclick = () => this.sortBy(column);
+        column.header.replaceChildren(element("button", { type: "button", onclick }, column.heading));
+      }
     }
 
-    /** Reads or loads the cells, the first time that anything needs them. */
+    /** Gets the cells, the first time that anything needs them. */
     complete() {
-      this.completion ??= (async () => {
-        if (this.loadRows) ({ rows: this.rows, kinds: this.kinds } = await this.loadRows());
-        else for (const item of this.rows) item.cells = [...item.row.cells].map(readCell);
-        this.shown = this.rows;
-        this.draw();
-      })();
+      this.completion ??= this.fillRows();
       return this.completion;
     }
 
-    async sortBy(column) {
-      const isFirstClick = this.order?.column !== column;
-      const firstSign = this.headings[column].matches(".number") && column > 0 ? -1 : 1;
-      this.order = { column, sign: isFirstClick ? firstSign : -this.order.sign };
-      for (const heading of this.headings) heading.removeAttribute("aria-sort");
-      this.headings[column].setAttribute("aria-sort", this.order.sign > 0 ? "ascending" : "descending");
+    async fillRows() {
+      if (this.loadRows) {
+        const inPage = new Map(this.rows.map((row) => [row.id, row.element]));
+        this.rows = (await this.loadRows()).map((row) => ({ ...row, element: inPage.get(row.id) }));
+        this.ordered = this.shown = this.rows;
+        return;
+      }
+      for (const row of this.rows) {
+        for (const { key, header } of this.columns) {
+          row.cells[key] = JSON.parse(row.element?.cells[header.cellIndex].dataset.cell ?? '""');
+        }
+      }
+    }
+
+    /** @param {Column & { header: HTMLElement }} column */
+    async sortBy({ key, kind, header }) {
+      const firstSign = kind === "number" ? -1 : 1;
+      const sign = this.order?.key === key ? -this.order.sign : firstSign;
+      this.order = { key, sign };
+      for (const column of this.columns) column.header.removeAttribute("aria-sort");
+      header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
       await this.complete();
-      // Each distinct value is ranked once, since collation is the slow part.
-      const keys = this.rows.map(({ cells }) => (Array.isArray(cells[column]) ? cells[column][0] : cells[column]));
-      const distinct = [...new Set(keys)].filter((key) => !isBlank(key));
-      distinct.sort(distinct.every((key) => Number.isFinite(Number(key))) ? (a, b) => a - b : naturalOrder());
-      const ranks = new Map(distinct.map((key, rank) => [key, rank * this.order.sign]));
-      this.rows.forEach((item, at) => (item.rank = ranks.get(keys[at]) ?? keys.length));
-      this.sorted = [...this.rows].sort((a, b) => a.rank - b.rank);
+      this.ordered = sorted(this.rows, key, sign);
       await this.update();
     }
 
     async update() {
       await this.complete();
       const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-      const textOf = (item) => (item.text ??= item.cells.map(cellText).join("\n").toLowerCase());
-      this.shown = (this.sorted ?? this.rows).filter((item) => words.every((word) => textOf(item).includes(word)));
-      const compare = this.grouping?.checked && naturalOrder();
-      if (compare) this.shown.sort((a, b) => compare(a.group, b.group));
-      this.table.classList.toggle("grouped", Boolean(this.grouping?.checked));
+      this.shown = this.ordered.filter((row) => words.every((word) => this.wordsOf(row).includes(word)));
+      if (this.grouping.checked) {
+        const compare = naturalOrder();
+        this.shown.sort((a, b) => compare(a.group ?? "", b.group ?? ""));
+      }
+      this.table.classList.toggle("grouped", this.grouping.checked);
+      this.total = this.shown.length;
       this.start = 0;
       this.draw();
     }
 
+    /** @param {TableRow} row */
+    wordsOf(row) {
+      row.words ??= this.columns
+        .filter(({ header }) => !header.hidden)
+        .map(({ key }) => fullText(row.cells[key]))
+        .join("\n")
+        .toLowerCase();
+      return row.words;
+    }
+
+    /** @param {number} pages */
     async turn(pages) {
       await this.complete();
       this.start += pages * this.pageSize;
       this.draw();
     }
 
-    makeRow({ id, cells }) {
-      const first = element("td", { className: "number" }, element("a", { href: reportgen.address(this.page, id) }, String(cells[0])));
-      const rest = cells.slice(1).map((cell, at) => {
-        const kind = this.kinds[at + 1];
-        return element("td", { className: kind === "number" ? kind : "" }, cellContent(cell, kind));
-      });
-      return element("tr", { id }, first, rest);
+    /** @param {TableRow} row */
+    elementOf(row) {
+      /** @param {Column} column */
+      const makeCell = ({ key, kind }) => {
+        if (kind !== "index")
+          return element("td", { className: kind === "number" ? kind : "" }, cellContent(row.cells[key], kind));
+        const link = element("a", { href: address(this.page, row.id) }, String(row.cells[key]));
+        return element("td", { className: "number" }, link);
+      };
+      row.element ??= element("tr", { id: row.id }, this.columns.map(makeCell));
+      return row.element;
     }
 
     draw(size = this.pageSize, start = this.start) {
       const visible = this.shown.slice(start, start + size);
-      const rows = visible.flatMap((item, at) => {
-        const row = (item.row ??= this.makeRow(item));
-        if (!this.grouping?.checked || item.group === visible[at - 1]?.group) return row;
-        return [element("tr", { className: "group" }, element("td", { colSpan: this.headings.length }, item.group || "top folder")), row];
+      const rows = visible.flatMap((row, at) => {
+        if (!this.grouping.checked || row.group === visible[at - 1]?.group) return this.elementOf(row);
+        const title = element("td", { colSpan: this.columns.length }, row.group || "top folder");
+        return [element("tr", { className: "group" }, title), this.elementOf(row)];
       });
       // Rows that are already in place keep their layout.
-      if (rows.every((row, at) => row === this.body.rows[at])) [...this.body.rows].slice(rows.length).forEach((row) => row.remove());
-      else this.body.replaceChildren(...rows);
+      if (rows.every((row, at) => row === this.body.rows[at])) {
+        for (const row of [...this.body.rows].slice(rows.length)) row.remove();
+      } else this.body.replaceChildren(...rows);
       addCopyButtons(this.body);
-      const total = this.kinds || !this.loadRows ? this.shown.length : Number(this.table.dataset.count);
-      const isPaged = total > this.pageSize;
-      const span = `${withCommas(start + 1)}–${withCommas(start + visible.length)} of `;
-      this.status.textContent = `${isPaged ? span : ""}${withCommas(total)} ${total === 1 ? "row" : "rows"}`;
+      const isPaged = this.total > this.pageSize;
+      const span = isPaged ? `${withCommas(start + 1)}–${withCommas(start + visible.length)} of ` : "";
+      this.status.textContent = `${span}${withCommas(this.total)} ${this.total === 1 ? "row" : "rows"}`;
       this.back.hidden = this.next.hidden = !isPaged;
       this.back.disabled = start === 0;
-      this.next.disabled = start + size >= total;
+      this.next.disabled = start + size >= this.total;
     }
 
+    /** @param {string} id */
     async reveal(id) {
       await this.complete();
-      if (!this.shown.some((item) => item.id === id)) {
+      if (!this.shown.some((row) => row.id === id)) {
         this.filter.value = "";
         await this.update();
       }
-      const at = this.shown.findIndex((item) => item.id === id);
+      const at = this.shown.findIndex((row) => row.id === id);
       if (at < 0) return;
       this.start = at - (at % this.pageSize);
       this.draw();
       this.marked?.classList.remove("marked");
-      this.marked = this.shown[at].row;
+      this.marked = this.elementOf(this.shown[at]);
       this.marked.classList.add("marked");
       this.marked.scrollIntoView({ block: "center" });
-      this.marked.querySelector("a").focus({ preventScroll: true });
+      this.marked.querySelector("a")?.focus({ preventScroll: true });
     }
 
     async download() {
       await this.complete();
-      const lines = [this.headings.map((heading) => heading.textContent), ...this.shown.map((item) => item.cells)];
+      const headings = this.columns.map(({ heading }) => heading);
+      const rows = this.shown.map(({ cells }) => this.columns.map(({ key }) => cells[key]));
+      const lines = [headings, ...rows].map((cells) => `${cells.map(csvField).join(",")}\r\n`);
       // The byte-order mark makes Excel read UTF-8.
-      const text = `\ufeff${lines.map((cells) => cells.map(csvField).join(",")).join("\r\n")}\r\n`;
-      save(`${this.table.dataset.table}.csv`, new Blob([text], { type: "text/csv" }));
+      save(`${this.name}.csv`, new Blob(["\ufeff", lines.join("")], { type: "text/csv" }));
     }
   }
 
-  Object.assign(reportgen, { Table, cellContent });
+  return Table;
 })();

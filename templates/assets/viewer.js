@@ -1,70 +1,126 @@
 // The graph viewer: which view is open, what is selected, and its controls.
 "use strict";
-(() => {
-  const { element, load, Canvas, describe } = reportgen;
+
+/** @typedef {InstanceType<typeof reportgen.ModelData>} ModelData */
+/** @typedef {{ kind: ItemKind, graph: number, index: number }} Item */
+
+reportgen.Viewer = (() => {
+  const { element, find, load, address, folderOf, save, addCopyButtons } = reportgen.core;
   const PAN_STEP = 80;
   const ZOOM_STEP = 1.3;
 
   class Viewer {
-    /** `loadData` gives the ModelData. */
+    /** @param {HTMLElement} root @param {string} page @param {() => Promise<ModelData>} loadData */
     constructor(root, page, loadData) {
-      Object.assign(this, { root, page, loadData, view: 0, requests: 0 });
-      this.panel = root.querySelector(".panel");
-      this.frame = root.querySelector(".canvas");
+      this.root = root;
+      this.page = page;
+      this.loadData = loadData;
+      this.view = 0;
+      this.requests = 0;
+      /**
+       * The views that lead to the open one.
+       * @type {number[]}
+       */
+      this.above = [];
+      this.panel = find(root, ".panel", HTMLElement);
+      this.frame = find(root, ".canvas", HTMLElement);
       this.overview = this.frame.querySelector("svg");
-      this.canvas = new Canvas(this.frame, root.querySelector(".minimap"), (target) => (target ? this.go(target) : this.close()));
-      root.addEventListener("click", (event) => this.act(event.target.closest("button")?.dataset.action));
-      root.querySelector("select").onchange = (event) => (root.dataset.colour = event.target.value);
+      const minimap = find(root, ".minimap", HTMLCanvasElement);
+      this.canvas = new reportgen.Canvas(this.frame, minimap, (target) => (target ? this.go(target) : this.close()));
+      for (const button of root.querySelectorAll("button")) button.onclick = () => this.act(button.dataset.action);
+      const colours = find(root, "select", HTMLSelectElement);
+      colours.onchange = () => {
+        root.dataset.colour = colours.value;
+      };
       root.addEventListener("keydown", (event) => this.key(event));
-      reportgen.attachFinder(root.querySelector(".finder"), (query) => this.search(query));
+      const { attachFinder, searchModel } = reportgen.search;
+      attachFinder(find(root, ".finder", HTMLElement), async (query) =>
+        searchModel(await loadData(), query, this.linkTo),
+      );
     }
 
-    linkTo(target) {
-      return reportgen.address(this.page, target);
+    /** @param {string} target */
+    linkTo = (target) => address(this.page, target);
+
+    /**
+     * Opening a group is a step in the history. Selecting is not, or Back would take all day.
+     * @param {string} target
+     */
+    go(target) {
+      if (target.startsWith("view-")) history.pushState(null, "", this.linkTo(target));
+      else history.replaceState(null, "", this.linkTo(target));
+      this.show(target);
     }
 
-    /** Opening a group is a step in the history. Selecting is not, or Back would take all day. */
-    go(target, { open = true } = {}) {
-      if (target.startsWith("view-") && !open) {
+    /**
+     * Selects the next or the previous box, and leaves a group closed.
+     * @param {number} direction
+     */
+    step(direction) {
+      const target = this.canvas.neighbour(direction);
+      if (target?.startsWith("view-")) {
         this.panel.hidden = true;
-        return this.canvas.select(target);
-      }
-      history[target.startsWith("view-") ? "pushState" : "replaceState"](null, "", this.linkTo(target));
-      return this.show(target);
+        this.canvas.select(target);
+      } else if (target) this.go(target);
     }
 
-    /** Takes node-G-I, tensor-G-I, graph-G or view-N. Says whether there is such a thing. */
+    /**
+     * Takes node-G-I, tensor-G-I, graph-G or view-N. Says whether there is such a thing.
+     * @param {string} target
+     */
     async show(target) {
       const request = ++this.requests;
       const data = await this.loadData();
-      const [kind, ...numbers] = target.split("-");
-      const [first, index] = numbers.map(Number);
-      const isItem = kind === "node" || kind === "tensor";
-      if (isItem && !data.has(kind, first, index)) return false;
-      const ends = kind === "tensor" ? data.ends(first, index) : { producers: [index], consumers: [] };
-      const node = isItem ? [...ends.producers, ...ends.consumers][0] : undefined;
-      const place = node === undefined ? null : data.node(first, node);
-      const hasOwnBox = isItem && this.canvas.boxes.some((box) => box.node.dataset.target === target && !box.node.matches(".stub"));
-      const view = kind === "view" ? first : hasOwnBox ? this.view : (place?.view ?? data.graphs[first]?.view);
-      if (!isItem && !data.views[view]) return false;
-      const markup = view && view !== this.view ? (await load(reportgen.folderOf(this.page) + data.views[view].file))[view] : null;
+      const place = this.placeOf(data, target);
+      if (!place) return false;
+      const { view, item, boxes } = place;
+      const isAnother = view !== null && view !== this.view;
+      const drawing = isAnother ? await this.drawingOf(data, view) : null;
       if (request !== this.requests) return true;
-      this.panel.hidden = !isItem;
-      if (isItem) this.fillPanel(describe(data, kind, first, index, (address) => this.linkTo(address)));
-      if (data.views[view] && view !== this.view) {
-        this.view = view;
-        this.canvas.open(markup ?? this.overview);
-      } else if (!this.canvas.svg) this.canvas.open();
+      this.panel.hidden = !item;
+      if (item) this.fillPanel(new reportgen.Panel(data, item.graph, this.linkTo).describe(item.kind, item.index));
+      if (isAnother) this.view = view;
+      if (isAnother || !this.canvas.svg) this.canvas.open(drawing);
       this.showCrumbs(data);
-      this.canvas.select(...(isItem ? [target, `node-${first}-${place?.host}`] : []));
+      this.canvas.select(...boxes);
       return true;
     }
 
+    /**
+     * The view that shows a target, and the boxes that may stand for it there.
+     * @param {ModelData} data
+     * @param {string} target
+     * @returns {{ view: number | null, item?: Item, boxes: string[] } | null}
+     */
+    placeOf(data, target) {
+      const [kind, ...numbers] = target.split("-");
+      if (kind !== "node" && kind !== "tensor") {
+        const [number] = numbers.map(Number);
+        const view = kind === "view" ? number : data.graphs[number]?.view;
+        return view !== null && data.stored.views[view] ? { view, boxes: [] } : null;
+      }
+      const [graph, index] = numbers.map(Number);
+      if (!data.has(kind, graph, index)) return null;
+      const [nearest] = kind === "node" ? [index] : Object.values(data.ends(graph, index)).flat();
+      const node = nearest === undefined ? null : data.node(graph, nearest);
+      const view = this.canvas.boxOf(target) ? this.view : (node?.view ?? data.graphs[graph].view);
+      return { view, item: { kind, graph, index }, boxes: node ? [target, `node-${graph}-${node.host}`] : [target] };
+    }
+
+    /** @param {ModelData} data @param {number} view @returns {Promise<string | SVGSVGElement | null>} */
+    async drawingOf(data, view) {
+      if (view === 0) return this.overview;
+      const drawings = await load(folderOf(this.page) + data.stored.views[view].file);
+      return drawings[view];
+    }
+
+    /** @param {Content} content */
     fillPanel(content) {
-      const close = element("button", { type: "button", className: "close", ariaLabel: "Close the details", onclick: () => this.close() }, "×");
-      this.panel.replaceChildren(element("div", {}, close, content.flat(2)));
+      const close = element("button", { type: "button", className: "close", ariaLabel: "Close the details" }, "×");
+      close.onclick = () => this.close();
+      this.panel.replaceChildren(element("div", {}, close, content));
       this.panel.scrollTop = 0;
-      reportgen.addCopyButtons(this.panel);
+      addCopyButtons(this.panel);
     }
 
     close() {
@@ -74,32 +130,46 @@
       history.replaceState(null, "", this.linkTo(this.view ? `view-${this.view}` : "graph"));
     }
 
+    /** @param {ModelData} data */
     showCrumbs(data) {
-      if (!data.views.length) return;
-      const trail = [];
-      for (let view = this.view; view !== null; view = data.views[view].parent) trail.unshift(view);
-      if (trail[0] !== 0) trail.unshift(0);
-      const links = trail.map((view) => element("a", { href: this.linkTo(`view-${view}`) }, data.views[view].title));
-      this.root.querySelector(".crumbs").replaceChildren(...links);
-      this.root.parentElement.querySelector(".caption").textContent = data.views[this.view].caption;
+      const { views } = data.stored;
+      if (!views.length) return;
+      const trail = [this.view];
+      for (let view = views[this.view].parent; view !== null; view = views[view].parent) trail.unshift(view);
+      if (!trail.includes(0)) trail.unshift(0);
+      this.above = trail.slice(0, -1);
+      const links = trail.map((view) => element("a", { href: this.linkTo(`view-${view}`) }, views[view].title));
+      find(this.root, ".crumbs", HTMLElement).replaceChildren(...links);
+      this.root.parentElement?.querySelector(".caption")?.replaceChildren(views[this.view].caption);
     }
 
-    act(action) {
-      if (!this.canvas.svg) return;
-      if (action === "in" || action === "out") this.canvas.zoom(action === "in" ? ZOOM_STEP : 1 / ZOOM_STEP);
-      if (action === "fit") this.canvas.fit();
-      if (action === "save") reportgen.save(`graph-${this.view}.svg`, this.canvas.asFile());
-      if (action !== "full") return;
+    goUp() {
+      const parent = this.above.at(-1);
+      if (parent !== undefined) this.go(`view-${parent}`);
+    }
+
+    toggleFullScreen() {
       if (!document.fullscreenEnabled) this.root.classList.toggle("filling");
       else if (document.fullscreenElement) document.exitFullscreen();
       else this.root.requestFullscreen().then(() => this.frame.focus());
     }
 
+    /** @param {string | undefined} action */
+    act(action) {
+      if (!this.canvas.svg) return;
+      if (action === "in") this.canvas.zoom(ZOOM_STEP);
+      if (action === "out") this.canvas.zoom(1 / ZOOM_STEP);
+      if (action === "fit") this.canvas.fit();
+      if (action === "full") this.toggleFullScreen();
+      if (action === "save") save(`graph-${this.view}.svg`, this.canvas.asFile());
+    }
+
+    /** @param {KeyboardEvent} event */
     key(event) {
-      if (event.key === "Escape" && !event.target.matches("input")) return this.close();
+      if (event.key === "Escape" && !(event.target instanceof HTMLInputElement)) return this.close();
       if (event.target !== this.frame || event.ctrlKey || event.metaKey || event.altKey || !this.canvas.svg) return;
-      const step = (direction) => this.go(this.canvas.neighbour(direction), { open: false });
-      const action = {
+      /** @type {Record<string, () => unknown>} */
+      const actions = {
         ArrowLeft: () => this.canvas.pan(-PAN_STEP, 0),
         ArrowRight: () => this.canvas.pan(PAN_STEP, 0),
         ArrowUp: () => this.canvas.pan(0, -PAN_STEP),
@@ -109,33 +179,17 @@
         "-": () => this.act("out"),
         0: () => this.act("fit"),
         f: () => this.act("full"),
-        n: () => step(1),
-        p: () => step(-1),
-        Enter: () => this.canvas.selected && this.go(this.canvas.selected.node.dataset.target),
-        Backspace: () => this.root.querySelector(".crumbs a:nth-last-child(2)")?.click(),
-      }[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+        n: () => this.step(1),
+        p: () => this.step(-1),
+        Enter: () => this.canvas.selected && this.go(this.canvas.selected.target),
+        Backspace: () => this.goUp(),
+      };
+      const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
       if (!action) return;
       event.preventDefault();
       action();
     }
-
-    /** Goes through the tables' rows, so it reaches into closed groups. */
-    async search(query) {
-      const data = await this.loadData();
-      const matches = reportgen.matcher(query);
-      const hit = (item, note) => ({ href: this.linkTo(item.id), text: item.cells[1] || item.id, note, isExact: item.cells[1] === query });
-      const tensorHit = (item) => hit(item, `tensor ${item.cells[0]}, ${item.cells[2]} ${item.cells[3]}`);
-      const number = /^#?\d+$/.test(query) ? Number(query.replace("#", "")) : null;
-      const byIndex = data.items("tensor").filter((item) => item.cells[0] === number);
-      const nodes = data.items("node").filter(({ cells }) => matches(cells[1]) || matches(cells[2]));
-      const tensors = data.items("tensor").filter(({ cells }) => matches(cells[1]) && (data.isTflite || cells[1].includes(":")));
-      return [
-        ...byIndex.map((item) => ({ ...tensorHit(item), isExact: true })),
-        ...nodes.map((item) => hit(item, `node ${item.cells[0]}, ${item.cells[2]}`)),
-        ...tensors.map(tensorHit),
-      ];
-    }
   }
 
-  reportgen.Viewer = Viewer;
+  return Viewer;
 })();

@@ -83,6 +83,24 @@ def test_tables_filter_sort_and_download(visit, source, op, count):
     expect(page.locator("#tensors tbody tr").first).to_have_id("tensor-0-25")
 
 
+def test_index_csv_holds_values_and_says_what_is_assumed(visit, site):
+    rows = {row["Model"]: row for row in downloaded_rows(visit(), "models")}
+    for entry in index_of(site)["models"]:
+        row = rows[entry["source"]]
+        assert (row["Size"], row["MACs"]) == (str(entry["bytes"]), str(entry["macs"]).replace("None", "unknown"))
+        assert ("MACs at the assumed size" in row["Assumptions"]) == entry["macs_assume_size"]
+    assert "no signature" in rows["training.pb"]["Assumptions"]
+    assert (rows["training.pb"]["Arena"], rows[SOURCE]["Assumptions"]) == ("", "")
+
+
+def test_scales_sort_as_numbers_among_per_channel_ones(visit):
+    page = visit(SOURCE)
+    page.locator("#tensors").get_by_role("button", name="Scale").click()
+    smallest = [min(map(float, row["Scale"].split(", "))) for row in downloaded_rows(page, "tensors") if row["Scale"]]
+    assert len(smallest) > 10
+    assert smallest == sorted(smallest)
+
+
 def test_hostile_names_stay_text(visit):
     page = visit("hostile.tflite", "#node-0-0")
     for index in range(len(NAMES)):

@@ -3,6 +3,9 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+from reportgen import read_model
+from tests.support import SAMPLES
+
 INT8 = "classifier/shapes_int8.tflite"
 
 
@@ -107,6 +110,15 @@ def test_panel_describes_a_node_and_leads_on(visit):
     assert len(panel.locator("details").inner_text().split(", ")) == 24
 
 
+def test_panel_advises_probe_only_for_a_tensor_that_needs_it(visit):
+    inner = read_model(SAMPLES / INT8).graphs[0].nodes[0].outputs[0]
+    page = visit(INT8, f"#tensor-0-{inner}")
+    expect(page.locator(".panel")).to_contain_text(f"run reportgen probe with --tensor {inner}.")
+    page.evaluate("location.hash = 'tensor-0-0'")
+    expect(page.locator(".panel h3")).to_have_text("Tensor 0")
+    expect(page.locator(".panel")).not_to_contain_text("probe")
+
+
 def test_rows_and_nodes_lead_to_each_other_and_addresses_are_shared(visit):
     page = visit("large.tflite", "#node-0-2506")
     expect(box(page, "node-0-2506")).to_be_in_viewport()
@@ -124,6 +136,10 @@ def test_groups_open_with_breadcrumbs_and_search_reaches_inside(visit):
     expect(page.locator(".caption")).to_contain_text("folded into 150 groups")
     box(page, "view-1").click()
     expect(page.locator(".crumbs a")).to_have_text(["main", "encoder/layer_0"])
+    expect(box(page, "node-0-0")).to_be_visible()
+    page.keyboard.press("Backspace")
+    expect(page.locator(".crumbs a")).to_have_text(["main"])
+    page.go_back()
     expect(box(page, "node-0-0")).to_be_visible()
     page.go_back()
     expect(box(page, "view-1")).to_be_visible()

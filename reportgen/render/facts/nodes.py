@@ -1,7 +1,7 @@
 """A node's operands and options."""
 
 from reportgen.core.model import OMITTED, Graph, Node
-from reportgen.core.text import some_of, value_text
+from reportgen.core.text import shape_text, some_of, value_text
 from reportgen.formats.traits import Traits
 
 # Implied by the tensors' own types and counts.
@@ -13,6 +13,17 @@ def inputs_text(node: Node, graph: Graph, traits: Traits) -> str:
         return ", ".join(["–" if index == OMITTED else str(index) for index in node.inputs])
     names = [graph.tensors[index].name for index in node.inputs]
     return some_of(names + [f"^{graph.nodes[index].name}" for index in node.control_inputs], 6)
+
+
+def macs_assumption(node: Node, graph: Graph) -> str:
+    """The shape that its MACs were counted for, where the graph leaves that open."""
+    if not node.macs:
+        return ""
+    for side, indices in (("output", node.outputs), ("input", node.inputs)):
+        for index in indices:
+            if index != OMITTED and (shape := graph.tensors[index].assumed_shape) is not None:
+                return f"{side} {shape_text(shape)}"
+    return ""
 
 
 def option_pairs(node: Node, graphs: list[Graph]) -> list[tuple[str, str]]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from reportgen.core.record.report import Report
 
+ADVICE = "A later op may reuse its memory. For its true value, run reportgen probe with --tensor {index}."
+
 
 @dataclass(frozen=True)
 class Example:
@@ -24,3 +26,8 @@ def probe_examples(report: Report) -> list[Example] | None:
         Example(f"The true value of tensor {index}", f"{probe} --input zeros -o values.npz"),
         Example("A copy with it as an output, for a device", f"{probe} --expose debug.tflite"),
     ]
+
+
+def needing_probe(report: Report) -> list[int]:
+    """Of the main graph, which is what `probe` runs unless it is told otherwise."""
+    return [tensor.index for tensor in report.graphs[0].tensors if tensor.readable_after_invoke is False]

@@ -7,6 +7,8 @@ from reportgen.core.serial import to_json
 from reportgen.core.text import printable
 from reportgen.draw.drawing import Drawing
 from reportgen.formats.table import FORMATS
+from reportgen.formats.traits import Traits
+from reportgen.render.facts import probing
 from reportgen.render.facts.nodes import option_pairs
 from reportgen.render.html.tables import Cell, Table
 
@@ -19,7 +21,22 @@ def data_script(value: Any) -> bytes:
 
 
 def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors: Table) -> dict[str, bytes]:
+    """`data.js` is `StoredModel` in panel.js."""
     traits = FORMATS[report.format].traits
+    views, view_files = _views(drawings)
+    data = {
+        **_tables(nodes, tensors),
+        "views": views,
+        "tensorsGoByIndex": traits.tensors_go_by_index,
+        "nodesHaveNames": traits.nodes_have_names,
+        "probe": {"tensors": probing.needing_probe(report), "advice": probing.ADVICE},
+        **_wiring(report, drawings),
+    }
+    return {"data.js": data_script(data), "names.js": data_script(_names(report, traits)), **view_files}
+
+
+def _views(drawings: list[Drawing]) -> tuple[list[dict[str, Any]], dict[str, bytes]]:
+    """What each view is, and the files that hold their drawings."""
     chunks: list[dict[int, str]] = [{}]
     views = []
     size = 0
@@ -31,39 +48,38 @@ def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors:
         if view.number:  # the first is in the page
             chunks[-1][view.number] = drawing.svg
             size += len(drawing.svg)
-        file = f"views-{len(chunks) - 1}.js"
         views.append(
             {
                 "title": printable(view.title),
                 "parent": view.parent,
                 "graph": view.graph,
-                "file": file,
+                "file": f"views-{len(chunks) - 1}.js",
                 "caption": view.caption,
             }
         )
-    # Names and shapes repeat, so a row holds positions in one list of distinct cells.
+    return views, {f"views-{number}.js": data_script(chunk) for number, chunk in enumerate(chunks) if chunk}
+
+
+def _tables(nodes: Table, tensors: Table) -> dict[str, Any]:
+    # Names and shapes repeat, so a row holds positions in one list of distinct cells. Its index is left out.
     cells: dict[Cell, int] = {}
     tables = {
         name: {
-            "columns": table.columns,
+            "columns": [{"key": each.key, "heading": each.heading, "kind": each.kind} for each in table.columns[1:]],
             "rows": [[cells.setdefault(cell, len(cells)) for cell in row[1:]] for row in table.rows],
         }
         for name, table in (("node", nodes), ("tensor", tensors))
     }
-    data = {
-        "tables": tables,
-        "cells": list(cells),
-        "views": views,
-        "isTflite": traits.tensors_go_by_index,
-        **_wiring(report, drawings),
-    }
-    names = [
-        [[printable(item.name) for item in items] for items in (graph.nodes, graph.tensors)] for graph in report.graphs
-    ]
-    if not traits.tensors_go_by_index:
-        names = [[node_names, []] for node_names, _ in names]
-    files = {"data.js": data_script(data), "names.js": data_script(names)}
-    return files | {f"views-{number}.js": data_script(chunk) for number, chunk in enumerate(chunks) if chunk}
+    return {"tables": tables, "cells": list(cells)}
+
+
+def _names(report: Report, traits: Traits) -> list[tuple[list[str], list[str]]]:
+    """Each graph's nodes and tensors. Tensors that are named after their nodes would only repeat them."""
+    names = []
+    for graph in report.graphs:
+        tensors = graph.tensors if traits.tensors_go_by_index else []
+        names.append(([printable(node.name) for node in graph.nodes], [printable(tensor.name) for tensor in tensors]))
+    return names
 
 
 def _wiring(report: Report, drawings: list[Drawing]) -> dict[str, Any]:
