@@ -5,6 +5,7 @@ from urllib.parse import quote
 from reportgen.core.record.index import Entry, PortSummary
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
+from reportgen.render.facts.overview import overview
 from reportgen.render.facts.tensors import scale_text, zero_point_text
 from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE, model_folder
 
@@ -52,4 +53,5 @@ def make_entry(report: Report, download: str | None) -> Entry:
         findings=report.findings,
         download=download,
         changes=report.changes,
+        overview=overview(report),
     )

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
 from reportgen.core.record.changes import Diff, ModelDiff
-from reportgen.core.record.index import Entry, Index
+from reportgen.core.record.index import Entry, HeadlineFigure, Index, Overview, PortLine
 from reportgen.core.record.omission import Omission
-from reportgen.core.text import count_text, plural, printable, rounded_count, shape_text, shorten, size_text
-from reportgen.formats.table import FORMATS
-from reportgen.render.facts import changes
+from reportgen.core.text import printable, shorten
+from reportgen.render.facts import changes, figures, ports
 from reportgen.render.facts.parts import few
 
 RELEASE_TEXT_LIMIT = 125_000
 """GitHub's, in characters."""
 _ROOM_FOR_NOTE = 300
 _MOST_ROWS = 30
+_FIGURES_OF_EVERY_MODEL = ("bytes", "parameters", "macs")
 
 
 def _entities(text: str, special: str) -> str:
@@ -55,24 +55,29 @@ def _fit(essential: Iterable[str], sections: Iterable[Iterable[str]]) -> str:
 
 
 def summary(index: Index) -> str:
-    diffs = index.diffs
+    essential = [f"## {plain(index.title)}", "", *_failures(index.failed)]
+    if diffs := index.diffs:
+        essential += [changes.headline(diffs), "", *_breaking(diffs)]
+    return _fit([*essential, *_model_table(index.models)], map(_model, index.models))
+
+
+def _model_table(entries: list[Entry]) -> list[str]:
+    labels = [figure.label for entry in entries[:1] for figure in _table_figures(entry)]
     rows = (
         [
             code(entry.source),
-            FORMATS[entry.format].traits.title,
+            entry.overview.format,
             entry.quantization,
-            size_text(entry.bytes),
-            rounded_count(entry.parameters),
-            rounded_count(entry.macs),
+            *map(figures.cell_text, _table_figures(entry)),
             f"`{entry.sha256}`",
         ]
-        for entry in index.models
+        for entry in entries
     )
-    essential = [f"## {plain(index.title)}", "", *_failures(index.failed)]
-    if diffs:
-        essential += [changes.headline(diffs), "", *_breaking(diffs)]
-    essential += _table(["Model", "Format", "Quantization", "Size", "Parameters", "MACs", "SHA-256"], rows)
-    return _fit(essential, map(_model, index.models))
+    return _table(["Model", "Format", "Quantization", *labels, "SHA-256"], rows)
+
+
+def _table_figures(entry: Entry) -> list[HeadlineFigure]:
+    return [figure for figure in entry.overview.figures if figure.key in _FIGURES_OF_EVERY_MODEL]
 
 
 def _failures(failed: list[Omission]) -> list[str]:
@@ -91,36 +96,39 @@ def _breaking(diffs: list[ModelDiff]) -> list[str]:
 
 
 def _model(entry: Entry) -> Iterator[str]:
-    yield from (f"### {code(entry.source)}", "")
-    facts = [f"{entry.bytes:,} bytes", plural(sum(entry.op_counts.values()), "op")]
-    if entry.arena_bytes is not None:
-        facts.append(f"arena {entry.arena_bytes:,} bytes")
-    if entry.minimum_runtime:
-        facts.append(f"runtime {plain(entry.minimum_runtime)} or later")
-    if entry.changes:
-        facts.append(plain(changes.status_text(entry.changes)))
+    model = entry.overview
+    line = plain(figures.in_a_line(model.figures))
     if entry.download:
-        facts.append(f"[download]({quote(entry.download, safe=':/%?=&#@+')})")
-    yield from (", ".join(facts), "")
-    rows = [
-        [
-            kind,
-            code(port.name),
-            code(port.key or ""),
-            plain(port.dtype),
-            code(shape_text(port.shape)),
-            count_text(port.bytes),
-            port.scale,
-            port.zero_point,
-        ]
-        for kind, ports in (("input", entry.inputs), ("output", entry.outputs))
-        for port in ports[:_MOST_ROWS]
-    ]
-    yield from _table(["", "Name", "Key", "Type", "Shape", "Bytes", "Scale", "Zero point"], rows)
-    if hidden := len(entry.inputs) + len(entry.outputs) - len(rows):
-        yield from (f"And {hidden:,} more inputs and outputs.", "")
+        line += f", [download]({quote(entry.download, safe=':/%?=&#@+')})"
+    yield from (f"### {code(entry.source)}", "", line, "")
+    if model.verdicts:
+        yield from (*(f"- **{plain(verdict.label)}**: {plain(verdict.text)}" for verdict in model.verdicts), "")
+    yield from _ports(model)
     if entry.findings:
         yield from (*(f"- **{finding.severity}**: {plain(finding.message)}" for finding in entry.findings), "")
+
+
+def _ports(model: Overview) -> Iterator[str]:
+    rows = [_port_row("input", line) for line in model.inputs[:_MOST_ROWS]]
+    rows += [_port_row("output", line) for line in model.outputs[:_MOST_ROWS]]
+    yield from _table(["", "Name", "Key", "Type", "Shape", "Bytes", "Scale", "Zero point"], rows)
+    if hidden := len(model.inputs) + len(model.outputs) - len(rows):
+        yield from (f"And {hidden:,} more inputs and outputs.", "")
+    if model.ports_caveat:
+        yield from (plain(model.ports_caveat), "")
+
+
+def _port_row(side: str, line: PortLine) -> list[str]:
+    return [
+        f"{side}, {plain(line.role)}" if line.role else side,
+        code(line.name),
+        code(line.key),
+        plain(line.dtype),
+        ports.shapes_text(line, code),
+        ports.bytes_text(line),
+        line.scale,
+        line.zero_point,
+    ]
 
 
 def diff_markdown(diff: Diff) -> str:

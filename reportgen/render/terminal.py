@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from reportgen.core.record.changes import Diff
+from reportgen.core.record.index import PortLine
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
-from reportgen.core.text import count_text, plural, printable, shape_text, size_text, value_text
+from reportgen.core.text import UNKNOWN, plural, printable
 from reportgen.formats.table import FORMATS
-from reportgen.render.facts import accepted_shapes, changes, file, interface, tensors
+from reportgen.render.facts import changes, figures, interface, ports, tensors
+from reportgen.render.facts.conversion import conversion_facts
+from reportgen.render.facts.overview import overview
 from reportgen.render.facts.parts import few
+from reportgen.render.facts.usage import signature_facts
 
 _WIDEST_PADDED = 48
 _MOST_GROUPS = 25
@@ -24,26 +28,15 @@ def columns(headings: Sequence[str], rows: Sequence[Sequence[str]], indent: str 
 
 
 def show_lines(report: Report, with_tensors: bool) -> Iterator[str]:
-    figures = [
-        size_text(report.bytes),
-        f"{count_text(report.parameters)} parameters",
-        f"{count_text(report.macs)} MACs",
-    ]
-    if report.memory:
-        figures.append(f"arena {count_text(report.memory.arena_bytes)} bytes")
-    if report.deployment and report.deployment.minimum_runtime:
-        figures.append(f"runtime {report.deployment.minimum_runtime} or later")
-    yield f"{report.source}: {file.format_title(report)}, {report.quantization.verdict}"
-    yield ", ".join(figures)
-    for title, ports in (("Inputs", report.inputs), ("Outputs", report.outputs)):
-        yield from ("", f"{title} ({len(ports)})", *_ports(report, ports))
-    yield from _graph_advice(report)
-    if len(report.signatures) > 1:
-        rows = [
-            [signature.key, ", ".join(signature.inputs), ", ".join(signature.outputs)]
-            for signature in report.signatures
-        ]
-        yield from ("", "Signatures", *columns(["key", "inputs", "outputs"], rows))
+    model = overview(report)
+    yield f"{report.source}: {model.format}, {report.quantization.verdict}"
+    yield figures.in_a_line(model.figures)
+    yield from (f"{verdict.label}: {verdict.text}" for verdict in model.verdicts)
+    yield from ("", f"Inputs ({len(model.inputs)})", *_ports(report, report.inputs, model.inputs))
+    yield from ("", f"Outputs ({len(model.outputs)})", *_ports(report, report.outputs, model.outputs))
+    yield from _graph_advice(report, model.ports_caveat)
+    yield from _conversion(report)
+    yield from _signatures(report)
     yield from ("", f"Ops ({sum(report.op_counts.values()):,})")
     yield from columns(["", ""], [[op, str(count)] for op, count in report.op_counts.items()])
     if report.findings:
@@ -52,51 +45,31 @@ def show_lines(report: Report, with_tensors: bool) -> Iterator[str]:
         yield from _tensors(report)
 
 
-def _ports(report: Report, ports: list[Port]) -> Iterator[str]:
-    traits = FORMATS[report.format].traits
+def _ports(report: Report, side: list[Port], lines: list[PortLine]) -> Iterator[str]:
+    has_indices = FORMATS[report.format].traits.tensors_go_by_index
     rows = [
         [
-            str(port.index) if traits.tensors_go_by_index else "",
-            port.name,
-            port.key or "",
-            port.dtype,
-            tensors.shape_with_assumption(port, traits),
-            tensors.scale_text(port.quantization),
-            tensors.zero_point_text(port.quantization),
-            "?" if port.bytes is None else str(port.bytes),
+            str(port.index) if has_indices else "",
+            line.name,
+            line.key,
+            line.dtype,
+            ports.shapes_text(line),
+            line.scale,
+            line.zero_point,
+            ports.bytes_text(line, str),
+            line.role,
         ]
-        for port in ports
+        for port, line in zip(side, lines, strict=True)
     ]
-    lines = columns(["index", "name", "key", "type", "shape", "scale", "zero point", "bytes"], rows)
-    yield next(lines, "  none found")
-    for port, line in zip(ports, lines, strict=True):
-        yield line
-        yield from (f"      {note}" for note in _port_notes(report, port) if note)
+    table = columns(["index", "name", "key", "type", "shape", "scale", "zero point", "bytes", "role"], rows)
+    yield next(table, "  none found")
+    for port, row in zip(side, table, strict=True):
+        yield row
+        yield from (f"      {note}" for note in ports.port_notes(report, port))
 
 
-def _port_notes(report: Report, port: Port) -> Iterator[str | None]:
-    yield port.meaning
-    yield port.reason
-    yield f"Once allocated: {shape_text(port.allocated_shape)}." if port.allocated_shape else None
-    yield port.formula.to_real if port.formula else None
-    if port.role != "output" and port.value is not None:
-        yield f"Feed {value_text(port.value)} ({port.role})."
-    if port.accepts and port.accepts.dimensions:
-        setters = [
-            f"axis {axis} by {limits.set_by}" for axis, limits in enumerate(port.accepts.dimensions) if limits.set_by
-        ]
-        yield f"Accepts {accepted_shapes.sizes_text(port.accepts.dimensions)}" + (
-            f", set on {', '.join(setters)}." if setters else "."
-        )
-    if report.interface and port.suggested_shape is not None:
-        yield f"Suggested shape: {shape_text(port.suggested_shape)}."
-    yield from port.accepts.notes if port.accepts else ()
-    if len(report.inputs) > 1 and port.needs:
-        yield f"Needs {', '.join(port.needs)}."
-
-
-def _graph_advice(report: Report) -> Iterator[str]:
-    lines = []
+def _graph_advice(report: Report, caveat: str) -> Iterator[str]:
+    lines = [caveat] if caveat else []
     for others in interface.alternatives(report):
         lines.append(f"{others.label}: {others.first_names}")
     if report.interface and (cut := report.interface.cut):
@@ -105,21 +78,34 @@ def _graph_advice(report: Report) -> Iterator[str]:
         lines.append(f"Freeze with: --output_node_names={outputs}")
     if lines:
         yield from ("", *lines)
-    if conversion := report.conversion:
-        yield from ("", "Conversion to TFLite", *(f"  {obstacle.message}" for obstacle in conversion.obstacles))
-        yield f"  {conversion.command}" if conversion.command else "  tflite_convert cannot do this one."
+
+
+def _conversion(report: Report) -> Iterator[str]:
+    if facts := conversion_facts(report):
+        yield from ("", "Conversion to TFLite", *(f"  {obstacle.message}" for obstacle in facts.obstacles))
+        yield f"  {facts.command or facts.why_no_command}"
         yield "  For a Python script, add --convert."
 
 
+def _signatures(report: Report) -> Iterator[str]:
+    rows = [
+        [each.key, ", ".join(link.text for link in each.inputs), ", ".join(link.text for link in each.outputs)]
+        for each in signature_facts(report)
+    ]
+    if rows:
+        yield from ("", "Signatures", *columns(["key", "inputs", "outputs"], rows))
+
+
 def _tensors(report: Report) -> Iterator[str]:
+    traits = FORMATS[report.format].traits
     headings = ["index", "type", "shape", "bytes", "kind", "allocation", "scale", "zero point", "range", "name"]
     for graph in report.graphs:
         rows = [
             [
                 str(tensor.index),
                 tensor.dtype,
-                shape_text(tensor.shape),
-                "?" if tensor.bytes is None else str(tensor.bytes),
+                tensors.shape_with_assumption(tensor, traits),
+                UNKNOWN if tensor.bytes is None else str(tensor.bytes),
                 tensor.kind,
                 tensor.allocation or "",
                 tensors.scale_text(tensor.quantization),

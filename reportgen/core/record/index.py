@@ -1,8 +1,8 @@
 """`index.json`: the models of a site, in brief."""
 
-from typing import Any
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from reportgen.core.model import Finding, Format, Shape
 from reportgen.core.record.changes import ModelDiff
@@ -40,6 +40,8 @@ class PortLine(Struct, omit_defaults=True, kw_only=True):
     role: str = ""
     dtype: str
     shape: str
+    brief_shape: str
+    """The one shape to show where there is no room for the note."""
     shape_note: ShapeNote | None = None
     bytes: int | None
     scale: str = ""
@@ -57,6 +59,31 @@ class HeadlineFigure(Struct, omit_defaults=True):
     section: str
     """The id of the page's section that explains it."""
     assumption: str = ""
+
+
+class VerdictLine(Struct):
+    """The answer to one question, such as whether a model runs on some target."""
+
+    key: str
+    label: str
+    tone: Literal["good", "warning", "bad", "neutral"]
+    brief: str
+    """A word or two, for a column."""
+    text: str
+    """One line, which stands in place of `brief`."""
+    section: str
+    """The id of the page's section that explains it."""
+
+
+class Overview(Struct, omit_defaults=True):
+    """A model in words, as every output shows it. The wording may change between releases."""
+
+    format: str = ""
+    figures: list[HeadlineFigure] = []
+    verdicts: list[VerdictLine] = []
+    inputs: list[PortLine] = []
+    outputs: list[PortLine] = []
+    ports_caveat: str = ""
 
 
 class Entry(Struct, kw_only=True):
@@ -80,6 +107,7 @@ class Entry(Struct, kw_only=True):
     findings: list[Finding]
     download: str | None = None
     changes: ModelDiff | None = None
+    overview: Overview = field(default_factory=Overview)
 
 
 class Index(Struct, kw_only=True):

@@ -36,6 +36,14 @@ def sizes_text(dimensions: list[Dimension]) -> str:
     return "[" + ", ".join(map(dimension_text, dimensions)) + "]"
 
 
+def limits_text(accepts: AcceptedShape) -> str:
+    if not accepts.dimensions:
+        return ""
+    setters = [f"axis {axis} by {limits.set_by}" for axis, limits in enumerate(accepts.dimensions) if limits.set_by]
+    causes = f", set on {', '.join(setters)}" if setters else ""
+    return f"Accepts {sizes_text(accepts.dimensions)}{causes}."
+
+
 def accepted_facts(port: Port, accepts: AcceptedShape) -> AcceptedFacts:
     axes = [
         AxisFacts(

@@ -1,8 +1,11 @@
 """How a diff reads, in any output."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from reportgen.core.record.changes import Change, Figure, LayerChange, ModelDiff
+from reportgen.core.record.index import VerdictLine
 from reportgen.core.record.report import Report
 from reportgen.core.text import count_text, some_of
 
@@ -35,6 +38,22 @@ def change_facts(diff: ModelDiff) -> ChangeFacts:
 
 def baseline_facts(report: Report) -> ChangeFacts | None:
     return change_facts(report.changes) if report.changes else None
+
+
+def verdicts(report: Report) -> Iterator[VerdictLine]:
+    if not (diff := report.changes):
+        return
+    status = status_text(diff)
+    line = partial(VerdictLine, "changes", "Since the baseline", section="changes")
+    if diff.breaking:
+        yield line("bad", f"breaking, {status}", f"{status}. {_breaks_text(len(diff.breaking))}")
+    else:
+        yield line("neutral" if diff.status == "identical" else "warning", status, status)
+
+
+def _breaks_text(count: int) -> str:
+    subject = {0: "No change breaks", 1: "1 change breaks"}.get(count, f"{count:,} changes break")
+    return f"{subject} callers."
 
 
 def _layer_groups(diff: ModelDiff) -> list[LayerGroup]:
@@ -71,5 +90,4 @@ def headline(diffs: list[ModelDiff]) -> str:
         for status in ("changed", "added", "removed", "identical")
         if status in statuses
     )
-    verdict = {0: "No change breaks", 1: "1 change breaks"}.get(breaking, f"{breaking:,} changes break")
-    return f"{verdict} callers. Models: {counts or 'none'}."
+    return f"{_breaks_text(breaking)} Models: {counts or 'none'}."

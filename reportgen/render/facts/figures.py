@@ -5,6 +5,7 @@ from collections.abc import Callable
 from reportgen.core.record.index import HeadlineFigure
 from reportgen.core.record.report import Report
 from reportgen.core.text import UNKNOWN, count_text, plural, rounded_count, size_text
+from reportgen.render.facts.parts import assumed
 
 
 def _size(report: Report) -> HeadlineFigure:
@@ -60,3 +61,12 @@ def headline_figures(report: Report) -> list[HeadlineFigure]:
 def caption(figure: HeadlineFigure) -> str:
     """To stand over the figure's `text`."""
     return f"{figure.label} {figure.assumption}".rstrip()
+
+
+def cell_text(figure: HeadlineFigure) -> str:
+    """For a column that is headed by the plain label."""
+    return assumed(figure.text) if figure.assumption else figure.text
+
+
+def in_a_line(figures: list[HeadlineFigure]) -> str:
+    return ", ".join(f"{figure.phrase} {figure.assumption}".rstrip() for figure in figures)

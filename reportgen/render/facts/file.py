@@ -16,10 +16,6 @@ class FileFacts:
     details: dict[str, str]
 
 
-def format_title(report: Report) -> str:
-    return FORMATS[report.format].traits.title
-
-
 def given_name(report: Report) -> str:
     return shorten(report.metadata.about.get("Name", ""), 100) if report.metadata else ""
 

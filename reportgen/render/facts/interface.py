@@ -20,7 +20,7 @@ class Alternatives:
 
 def ports_caveat(report: Report) -> str:
     if report.interface and report.interface.basis == "structure":
-        return "The graph stores no signature, so these are worked out from its structure."
+        return "The graph stores no signature, so its inputs and outputs are worked out from its structure."
     return ""
 
 

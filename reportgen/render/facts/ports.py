@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from reportgen.core.model import Shape
 from reportgen.core.record.index import PortLine, ShapeNote
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
-from reportgen.core.text import count_text, shape_text, some_of, value_text
+from reportgen.core.text import UNKNOWN, count_text, shape_text, some_of, value_text
 from reportgen.formats.table import FORMATS
 from reportgen.formats.traits import Traits
 from reportgen.render.facts import accepted_shapes, tensors
+from reportgen.render.facts.parts import assumed
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,15 @@ class PortTable:
 
 
 def port_line(port: Port, traits: Traits) -> PortLine:
+    note = _shape_note(port, traits)
     return PortLine(
         name=port.name,
         key=port.key or "",
         role=_role_text(port),
         dtype=port.dtype,
         shape=shape_text(port.shape),
-        shape_note=_shape_note(port, traits),
+        brief_shape=_brief_shape(port, note),
+        shape_note=note,
         bytes=port.bytes,
         scale=_scale_text(port),
         zero_point=tensors.zero_point_text(port.quantization),
@@ -71,12 +75,50 @@ def _shape_note(port: Port, traits: Traits) -> ShapeNote | None:
     return ShapeNote("assumed", shape_text(port.assumed_shape), is_guess=True)
 
 
+def _brief_shape(port: Port, note: ShapeNote | None) -> str:
+    if port.shape is None and port.suggested_shape is not None and note:
+        return f"{_tight(port.suggested_shape)} ({note.label})"
+    return _tight(port.allocated_shape or port.shape)
+
+
+def _tight(shape: Shape) -> str:
+    return "scalar" if shape == [] else shape_text(shape).replace(", ", ",")
+
+
 def _scale_text(port: Port) -> str:
-    return tensors.scale_text(port.quantization) or tensors.range_text(port.quantization)
+    if scale := tensors.scale_text(port.quantization):
+        return scale
+    span = tensors.range_text(port.quantization)
+    return f"range {span}" if span else ""
 
 
-def bytes_text(line: PortLine, spell: Callable[[int | None], str] = count_text) -> str:
-    return spell(line.bytes)
+def brief_text(line: PortLine) -> str:
+    return f"{line.dtype} {line.brief_shape}"
+
+
+def shapes_text(line: PortLine, spell: Callable[[str], str] = str) -> str:
+    """The shape with its note. `spell` marks up each shape."""
+    if not (note := line.shape_note):
+        return spell(line.shape)
+    return f"{spell(line.shape)}, {note.label} {spell(note.shape)}"
+
+
+def bytes_text(line: PortLine, spell: Callable[[int], str] = count_text) -> str:
+    if line.bytes is None:
+        return UNKNOWN
+    is_guess = line.shape_note is not None and line.shape_note.is_guess
+    return assumed(spell(line.bytes)) if is_guess else spell(line.bytes)
+
+
+def port_notes(report: Report, port: Port) -> list[str]:
+    """All that its line leaves unsaid, with no name cut."""
+    notes = [_description(port)]
+    if port.formula:
+        notes.append(port.formula.to_real)
+    if port.accepts:
+        notes += [accepted_shapes.limits_text(port.accepts), *port.accepts.notes]
+    notes.append(_needs_text(report, port, ", ".join))
+    return [note for note in notes if note]
 
 
 def port_table(report: Report) -> PortTable:

@@ -13,6 +13,7 @@ from reportgen.core.record.index import Entry
 from reportgen.core.record.report import Report
 from reportgen.core.text import rounded_count, shorten, size_text
 from reportgen.formats.table import FORMATS
+from reportgen.render.facts.figures import in_a_line
 from reportgen.render.facts.parts import tensor_fragment
 from reportgen.render.html.plot import Axis, LogAxis, Mark, SignedLogAxis, plot
 
@@ -107,13 +108,17 @@ def _buffer_mark(report: Report, buffer: Placement, style: str) -> Mark:
     )
 
 
+def _size_and_macs(entry: Entry) -> str:
+    return in_a_line([figure for figure in entry.overview.figures if figure.key in ("bytes", "macs")])
+
+
 def size_against_macs(entries: list[Entry]) -> Chart | None:
     blue, *orange = dict.fromkeys(each.traits.family for each in FORMATS.values())
     marks = [
         Mark(
             (entry.bytes, entry.bytes),
             (entry.macs, entry.macs),
-            f"{entry.source}: {size_text(entry.bytes)}, {rounded_count(entry.macs)} MACs",
+            f"{entry.source}: {_size_and_macs(entry)}",
             entry.page,
             "dot" if FORMATS[entry.format].traits.family == blue else "dot peak",
         )

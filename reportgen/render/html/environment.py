@@ -1,6 +1,7 @@
 """The jinja2 environment. It is always the sandbox, so a user's template runs under the same rules as ours."""
 
 import contextlib
+import json
 import traceback
 from collections.abc import Iterable
 from functools import lru_cache
@@ -13,8 +14,7 @@ from markupsafe import Markup, escape
 from reportgen import __version__
 from reportgen.core import text
 from reportgen.errors import UsageError
-from reportgen.formats.table import FORMATS
-from reportgen.render.facts import changes, figures, parts, ports
+from reportgen.render.facts import figures, parts, ports
 from reportgen.site.theme import Theme, default_files
 
 
@@ -23,21 +23,24 @@ def _list_items(items: Iterable[str]) -> Markup:
     return Markup("".join(f"<li>{escape(text.printable(item))}</li>" for item in items))
 
 
+def _cell_attribute(value: str | float | None) -> Markup:
+    """What scripts sort, filter and export a cell by, whatever it shows. None is unknown."""
+    encoded = json.dumps(_shown(value), ensure_ascii=False)
+    return Markup('data-cell="{}"').format(encoded)
+
+
 _FILTERS = {
-    "shape": text.shape_text,
     "breakable": lambda name: escape(text.printable(name)).replace("_", Markup("_<wbr>")),
     "size": text.size_text,
     "count": text.count_text,
-    "rounded": text.rounded_count,
     "plural": text.plural,
-    "some": text.some_of,
     "short": text.shorten,
     "few": parts.few,
     "caption": figures.caption,
     "port_bytes": ports.bytes_text,
-    "status": changes.status_text,
-    "headline": changes.headline,
-    "format_name": lambda name: FORMATS[name].traits.title,
+    "port_brief": ports.brief_text,
+    "figure_cell": figures.cell_text,
+    "cell": _cell_attribute,
     "list_items": _list_items,
     "lines": lambda block: Markup("\n").join(map(text.printable, block.rstrip("\n").split("\n"))),
 }

@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 
-from reportgen.core.record.index import HeadlineFigure
+from reportgen.core.record.index import Overview
 from reportgen.core.record.report import Report
-from reportgen.render.facts import figures, file, interface, ports
+from reportgen.render.facts import file, interface, ports
+from reportgen.render.facts.overview import overview
 
 
 @dataclass(frozen=True)
 class FirstScreen:
-    format: str
+    overview: Overview
     state: str
     given_name: str
     download: str | None
-    figures: list[HeadlineFigure]
     ports: ports.PortTable
-    ports_caveat: str
     alternatives: list[interface.Alternatives]
 
 
@@ -24,12 +23,10 @@ def first_screen(report: Report, download: str | None, root: str) -> FirstScreen
     if download and "://" not in download and not download.startswith("/"):
         download = root + download
     return FirstScreen(
-        format=file.format_title(report),
+        overview=overview(report),
         state=interface.freezing_state(report),
         given_name=file.given_name(report),
         download=download,
-        figures=figures.headline_figures(report),
         ports=ports.port_table(report),
-        ports_caveat=interface.ports_caveat(report),
         alternatives=interface.alternatives(report),
     )
