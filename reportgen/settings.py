@@ -21,6 +21,8 @@ class ModelSettings(Struct):
 
     inputs: dict[str, list[Annotated[int, Meta(ge=1, lt=1 << 31)]]] = {}
     outputs: list[str] = []
+    alternative: Annotated[int, Meta(ge=0)] = 0
+    """One of the numbered alternatives on the graph's page."""
 
 
 class Settings(Struct):

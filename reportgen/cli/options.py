@@ -47,24 +47,26 @@ def add_port_flags(group: _ArgumentGroup) -> None:
     add = group.add_argument
     add("--input-shape", action="append", type=named_shape, metavar="NODE=1,H,W,C", help="feed a graph here")
     add("--output-node", action="append", metavar="NODE", help="fetch this from a graph; repeatable")
+    add("--alternative", type=natural, metavar="N", help="use this one of a graph's alternatives")
 
 
 def settings_from(options: Namespace, paths: Sequence[Path] = ()) -> Settings:
     """`paths` hold the model that the port flags are for."""
     flags = {name: value for name in Settings.__struct_fields__ if (value := getattr(options, name, None)) is not None}
     settings = load_settings(options.config, **flags)
-    if not (paths and (options.input_shape or options.output_node)):
+    if not (paths and (options.input_shape or options.output_node or options.alternative is not None)):
         return settings
     graphs = [file for file in discover(paths, settings).files if file.takes_stated_ports]
     if len(graphs) != 1:
         raise UsageError(
-            f"--input-shape and --output-node are for one TensorFlow graph, and there are {len(graphs)} here. "
-            "For several, use [models] in reportgen.toml."
+            f"--input-shape, --output-node and --alternative are for one TensorFlow graph, and there are {len(graphs)} "
+            "here. For several, use [models] in reportgen.toml."
         )
     known = settings.for_model(graphs[0].location)
     stated = msgspec.structs.asdict(known) | {
         "inputs": known.inputs | dict(options.input_shape or ()),
         "outputs": options.output_node or known.outputs,
+        "alternative": known.alternative if options.alternative is None else options.alternative,
     }
     others = {key: msgspec.structs.asdict(model) for key, model in settings.models.items() if model is not known}
     return load_settings(options.config, **flags, models=others | {graphs[0].location.as_posix(): stated})
