@@ -31,6 +31,8 @@ def make_report(
         cost=totals.cost,
         details=model.details,
         signatures=model.signatures,
+        other_files=list(source.other_files),
+        nearby_labels=list(source.nearby_labels),
         graphs=totals.graphs,
         **fields,
     )

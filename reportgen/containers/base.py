@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 from reportgen.core.extent import Extent
+from reportgen.core.model import PackedFile
 from reportgen.core.source import Content
 
 
@@ -13,13 +14,17 @@ class Member(NamedTuple):
     """Its path inside the container. Never used as a path on disk."""
     content: Content
     extent: Extent
+    other_files: tuple[PackedFile, ...] = ()
+    """The container's files that this model needs."""
 
 
 class Container(ABC):
     name: ClassVar[str]
     extensions: ClassVar[frozenset[str]]
+    owns_extensions: ClassVar[bool] = True
+    """Whether a file under one of them that holds no model fails, rather than being skipped."""
     when_empty: ClassVar[str]
-    """Why one without models is skipped."""
+    """What is said of one without models."""
 
     @abstractmethod
     def recognise(self, head: bytes, suffix: str) -> bool:

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from reportgen import limits
 from reportgen.containers.base import Container, Member
 from reportgen.core.extent import Extent, whole_file
+from reportgen.core.model import PackedFile
+from reportgen.core.packed import describe_file
 from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size, is_zip
 from reportgen.errors import ModelError, damaged
 from reportgen.formats.table import FORMATS
@@ -26,24 +28,29 @@ class Bundle(Container):
         return is_zip(head) and suffix != ".keras"
 
     def members(self, extent: Extent) -> Iterator[Member]:
-        return _members(extent, "", 1)
+        return _members(extent, "", (), 1)
 
 
-def _members(bundle: Extent, prefix: str, depth: int) -> Iterator[Member]:
+def _members(bundle: Extent, prefix: str, outer_files: tuple[PackedFile, ...], depth: int) -> Iterator[Member]:
     limits.check(depth, limits.BUNDLE_DEPTH, "bundles nested in one another")
     try:
         with zipfile.ZipFile(bundle.stream()) as archive:
             limits.check(len(archive.infolist()), limits.BUNDLE_MEMBERS, "members")
             check_unpacked_size(archive, bundle.size)
+            held, files = [], list(outer_files)
             for name, info in sorted({_plain_name(info.filename): info for info in archive.infolist()}.items()):
                 with archive.open(info) as member:
-                    head = member.read(8)
-                if content := FORMATS["tflite"].recognise(head):
-                    with _opened(bundle, archive, info) as extent:
-                        yield Member(prefix + name, content, extent)
-                elif is_zip(head):
-                    with _opened(bundle, archive, info) as extent:
-                        yield from _members(extent, f"{prefix}{name}/", depth + 1)
+                    head = member.peek(8)[:8]  # type: ignore[attr-defined]
+                    if (content := FORMATS["tflite"].recognise(head)) or is_zip(head):
+                        held.append((prefix + name, info, content))
+                    elif not info.is_dir():
+                        files.append(describe_file(prefix + name, info.file_size, member))
+            for name, info, content in held:
+                with _opened(bundle, archive, info) as extent:
+                    if content:
+                        yield Member(name, content, extent, tuple(files))
+                    else:
+                        yield from _members(extent, f"{name}/", tuple(files), depth + 1)
     except ZIP_ERRORS as error:
         raise damaged("its zip directory or a member cannot be read") from error
 

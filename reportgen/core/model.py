@@ -15,6 +15,8 @@ Format = Literal["tflite", "graphdef", "metagraph", "saved_model"]
 TensorKind = Literal["input", "output", "constant", "variable", "intermediate", "missing"]
 NodeAddress = tuple[int, int]
 """A graph's index and a node's index in it."""
+FileRole = Literal["vocabulary", "variables", "notes", "data"]
+"""Labels count as a vocabulary."""
 Part = Literal[
     "model",
     "gradients",
@@ -200,10 +202,15 @@ class Metadata(Struct):
 
 
 class PackedFile(Struct):
+    """A file that belongs to a model and is no model itself."""
+
     name: str
     bytes: int
     digest: str
     labels: list[str] | None = None
+    role: FileRole = "data"
+    lines_digest: str | None = None
+    """Of a vocabulary, whatever its line ends."""
 
 
 @dataclass
@@ -219,6 +226,10 @@ class Model:
     """Flat values by `Tensor.storage`. Analyses read them and publish only those that are an op's settings."""
     other_bytes: dict[str, int] = field(default_factory=dict)
     """Parts of the model that are neither constants nor structure, by what they are."""
+    external_bytes: int = 0
+    """Of weights in files that the model's size leaves out."""
+    other_values: list[str] = field(default_factory=list)
+    """Digests of stored values that decide results but belong to no tensor."""
 
     def constant(self, tensor: Tensor) -> list[Any] | None:
         return None if tensor.storage is None else self.small_constants.get(tensor.storage)

@@ -5,6 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reportgen.core.extent import Extent
+from reportgen.core.model import PackedFile
+
+HEAD_BYTES = 1 << 16
+"""How much of a file tells what it is. A MetaGraph lists every op that it uses before its first node."""
 
 
 class Content(NamedTuple):
@@ -28,3 +32,7 @@ class ModelSource:
     """None inside a container."""
     companions: tuple[Path, ...] = ()
     """Further files of the model, such as a SavedModel's variables."""
+    other_files: tuple[PackedFile, ...] = ()
+    """Those that belong to it but are outside its `sha256`: assets, a checkpoint, the rest of a bundle."""
+    nearby_labels: tuple[PackedFile, ...] = ()
+    """Files beside it that are named like its labels or vocabulary."""

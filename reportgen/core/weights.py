@@ -32,6 +32,11 @@ def decode_values(raw: bytes, dtype: str) -> NDArray[Any] | None:
     return None
 
 
+def joined_texts(texts: Iterable[bytes]) -> bytes:
+    """Different lists give different bytes."""
+    return b"\0".join(text.replace(b"\1", b"\1\1").replace(b"\0", b"\1\2") for text in texts)
+
+
 def summarize(chunks: Iterable[bytes], dtype: str, repeats_of_last: int = 0) -> Weights:
     """`repeats_of_last` stands for the elements that a GraphDef leaves to be filled with its last value."""
     digest = hashlib.sha256()

@@ -8,7 +8,11 @@ from reportgen.containers.base import Container
 from reportgen.containers.table import CONTAINERS
 from reportgen.core.extent import whole_file
 from reportgen.core.files import digest_files
+from reportgen.core.model import FileRole, PackedFile
+from reportgen.core.packed import describe_file
 from reportgen.core.source import Content, ModelSource
+from reportgen.core.text import path_text
+from reportgen.errors import ModelError
 from reportgen.formats.base import Format
 from reportgen.formats.table import FORMATS
 
@@ -24,6 +28,10 @@ class ModelFile:
     """The file, or its folder where that is the model."""
     companions: tuple[Path, ...]
     bytes: int
+    other_files: tuple[Path, ...] = ()
+    nearby_labels: tuple[Path, ...] = ()
+    is_named: bool = False
+    """Whether the user named this file, rather than a folder that holds it."""
 
     @property
     def format(self) -> Format | None:
@@ -49,11 +57,37 @@ class ModelFile:
         with self.path.open("rb") as opened:
             whole = whole_file(opened)
             if self.container is None:
-                digest = sha256 or self.sha256()
                 yield ModelSource(
-                    self.source, self.content, whole, digest, self.bytes, self.path.name, self.path, self.companions
+                    source=self.source,
+                    content=self.content,
+                    extent=whole,
+                    sha256=sha256 or self.sha256(),
+                    bytes=self.bytes,
+                    file_name=self.path.name,
+                    path=self.path,
+                    companions=self.companions,
+                    other_files=tuple(map(self._describe, self.other_files)),
+                    nearby_labels=tuple(map(self._describe, self.nearby_labels)),
                 )
                 return
-            for name, content, extent in self.container.members(whole):
-                file_name = name.rpartition("/")[2]
-                yield ModelSource(f"{self.source}/{name}", content, extent, extent.sha256(), extent.size, file_name)
+            member = None
+            for member in self.container.members(whole):
+                yield ModelSource(
+                    source=f"{self.source}/{member.name}",
+                    content=member.content,
+                    extent=member.extent,
+                    sha256=member.extent.sha256(),
+                    bytes=member.extent.size,
+                    file_name=member.name.rpartition("/")[2],
+                    other_files=member.other_files,
+                )
+            is_promised = self.container.owns_extensions and self.path.suffix.lower() in self.container.extensions
+            if member is None and is_promised:
+                raise ModelError(f"It is named like a model, but it is none. {self.container.when_empty}")
+
+    def _describe(self, path: Path) -> PackedFile:
+        name = path_text(path.relative_to(self.path.parent).as_posix())
+        # An old checkpoint is one file, under any name.
+        role: FileRole | None = "variables" if self.path.name.startswith(f"{path.name}.") else None
+        with path.open("rb") as file:
+            return describe_file(name, path.stat().st_size, file, role)

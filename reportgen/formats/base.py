@@ -25,6 +25,8 @@ class Format(ABC):
     runtime: ClassVar[str]
     """What callers run it with."""
     extensions: ClassVar[frozenset[str]]
+    owns_extensions: ClassVar[bool] = True
+    """Whether any other file under one of them is a failed download, rather than a file to skip."""
     called_by_position: ClassVar[bool] = False
     """Whether the order of inputs and outputs matters to callers."""
     takes_stated_ports: ClassVar[bool] = False
@@ -47,6 +49,14 @@ class Format(ABC):
 
     def folder_files(self, path: Path) -> list[Path] | None:
         """If this file's whole folder is the model, the model's other files."""
+        return None
+
+    def other_files(self, path: Path) -> list[Path]:
+        """Those that belong to the model without counting towards its hash and size."""
+        return []
+
+    def file_for(self, path: Path) -> Path | None:
+        """The model's file, if users also know a model of this format by such a path."""
         return None
 
     @abstractmethod

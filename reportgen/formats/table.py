@@ -2,14 +2,14 @@
 
 from reportgen.formats.base import Format
 from reportgen.formats.graphdef import traits
-from reportgen.formats.graphdef.format import GraphFormat, SavedModelFormat
+from reportgen.formats.graphdef.format import GraphFormat, MetaGraphFormat, SavedModelFormat
 from reportgen.formats.tflite.format import TfliteFormat
 from reportgen.formats.tflite.traits import TFLITE
 
 _ROWS = (
     TfliteFormat("tflite", TFLITE),
     GraphFormat("graphdef", traits.GRAPHDEF),
-    GraphFormat("metagraph", traits.METAGRAPH),
+    MetaGraphFormat("metagraph", traits.METAGRAPH),
     SavedModelFormat("saved_model", traits.SAVED_MODEL),
 )
 FORMATS: dict[str, Format] = {row.name: row for row in _ROWS}

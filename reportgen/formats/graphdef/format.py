@@ -3,16 +3,18 @@
 from pathlib import Path
 
 from reportgen import limits
-from reportgen.core.source import Content, ModelSource
+from reportgen.core.source import HEAD_BYTES, Content, ModelSource
 from reportgen.errors import MissingLibrary
 from reportgen.formats.base import Examined, Format
-from reportgen.formats.graphdef.recognise import recognise_graph
+from reportgen.formats.graphdef.checkpoints import checkpoint_files, checkpoint_prefix
+from reportgen.formats.graphdef.recognise import is_binary_metagraph, recognise_graph
 from reportgen.settings import ModelSettings
 
 
 class GraphFormat(Format):
     runtime = "TensorFlow"
     extensions = frozenset({".pb", ".pbtxt", ".meta"})
+    owns_extensions = False
     takes_stated_ports = True
     is_heavy = True
     fragile_library = "tensorflow"
@@ -33,11 +35,32 @@ class GraphFormat(Format):
         return Examined(analyse_graph(read_graph(source, infer_shapes=not cautious), source, stated))
 
 
+class MetaGraphFormat(GraphFormat):
+    def other_files(self, path: Path) -> list[Path]:
+        return checkpoint_files(path.with_suffix("")) if path.suffix else []
+
+    def file_for(self, path: Path) -> Path | None:
+        """From a checkpoint's prefix, or any of its files."""
+        meta = Path(f"{checkpoint_prefix(path)}.meta")
+        # Unity keeps a .meta file beside every asset.
+        if path.suffix.lower() in self.extensions or not meta.is_file():
+            return None
+        with meta.open("rb") as file:
+            return meta if is_binary_metagraph(file.read(HEAD_BYTES)) else None
+
+
 class SavedModelFormat(GraphFormat):
     def folder_files(self, path: Path) -> list[Path] | None:
         if path.name.lower() not in ("saved_model.pb", "saved_model.pbtxt"):
             return None
         return sorted(file for file in path.parent.glob("variables/variables.*") if file.is_file())
+
+    def other_files(self, path: Path) -> list[Path]:
+        """Not fingerprint.pb, which only sums up the others, under a random id."""
+        if self.folder_files(path) is None:
+            return []
+        found = [*path.parent.glob("assets*/**/*"), path.parent / "keras_metadata.pb"]
+        return sorted(file for file in found if file.is_file() and not file.name.startswith("."))
 
 
 def require_tensorflow(model_name: str) -> None:

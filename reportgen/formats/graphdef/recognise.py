@@ -24,7 +24,7 @@ def recognise_graph(head: bytes) -> Content | None:
     if kind := _binary_graph(head):
         return Content(kind)
     text = decode_document(head, "replace")
-    if re.search(r"\bcalculator\s*:", text):
+    if re.search(r"""(^|[\s{])calculator\s*:\s*["']""", text):
         raise NotAModel(_MEDIAPIPE)
     first_field = match[1] if (match := _FIRST_TEXT_FIELD.match(text)) else ""
     if first_field == "item":
@@ -38,9 +38,9 @@ def recognise_graph(head: bytes) -> Content | None:
 def _binary_graph(head: bytes) -> str | None:
     if _holds_node(head):
         return "graphdef"
-    if _is_metagraph(head):
+    if is_binary_metagraph(head):
         return "metagraph"
-    return "saved_model" if _is_metagraph(wire.first(head, 2)) else None
+    return "saved_model" if is_binary_metagraph(wire.first(head, 2)) else None
 
 
 def _holds_node(graph: bytes) -> bool:
@@ -48,6 +48,6 @@ def _holds_node(graph: bytes) -> bool:
     return bool(wire.first(node, 1) and _OP_NAME.fullmatch(wire.first(node, 2)))
 
 
-def _is_metagraph(message: bytes) -> bool:
+def is_binary_metagraph(message: bytes) -> bool:
     first_op = wire.first(wire.first(wire.first(message, 1), 2), 1)
     return _holds_node(wire.first(message, 2)) or bool(_OP_NAME.fullmatch(wire.first(first_op, 1)))

@@ -10,7 +10,7 @@ from reportgen import limits
 from reportgen.core.extent import CHUNK_BYTES
 from reportgen.core.model import DTYPE_BITS, SMALL_ELEMENTS, Shape, Weights, elements
 from reportgen.core.text import shape_text
-from reportgen.core.weights import decode_values, summarize
+from reportgen.core.weights import decode_values, joined_texts, summarize
 from reportgen.formats.graphdef.read.runtime import DataType
 
 REFERENCE = 100
@@ -72,7 +72,7 @@ def read_constant(proto: Any) -> tuple[Weights, list[Any] | None]:
     raw, repeats = proto.tensor_content, 0
     chunks: Iterable[bytes]
     if raw or dtype not in DTYPE_BITS or dtype.startswith("complex"):
-        raw = raw or b"\0".join(proto.string_val) or np.array([*proto.scomplex_val, *proto.dcomplex_val]).tobytes()
+        raw = raw or joined_texts(proto.string_val) or np.array([*proto.scomplex_val, *proto.dcomplex_val]).tobytes()
         chunks = (raw[start : start + CHUNK_BYTES] for start in range(0, len(raw), CHUNK_BYTES))
     else:
         listed = next((values for field in _VALUE_FIELDS if (values := getattr(proto, field))), [0])

@@ -1,6 +1,6 @@
 """What a node is apart from its name and edges. Most nodes repeat another's kind, so each is worked out once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +29,8 @@ class NodeKind:
     functions: list[tuple[str, str]] = field(default_factory=list)
     weights: Weights | None = None
     values: list[Any] | None = None
+    texts: Sequence[bytes] = ()
+    """A string constant's values, which are never published."""
     for_inference: bytes | None = None
     """The op and attributes as a serialized NodeDef. None where stand-ins take the place of the outputs."""
 
@@ -98,6 +100,7 @@ def _constant_kind(op: str, tensor: Any) -> NodeKind:
         stored_shapes=[read_shape(tensor.tensor_shape)],
         weights=weights,
         values=values,
+        texts=tensor.string_val,
     )
 
 

@@ -4,19 +4,20 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, cast
 
-from reportgen.core.files import digest_files
 from reportgen.core.model import Finding, Format, byte_size
 from reportgen.core.source import ModelSource
-from reportgen.core.text import plural, some_of
+from reportgen.core.text import plural, size_text, some_of
 from reportgen.core.topology import call_order
 from reportgen.errors import damaged
+from reportgen.formats.graphdef.checkpoints import variables_prefix
 from reportgen.formats.graphdef.model import GraphModel
 from reportgen.formats.graphdef.read.annotations import read_annotations
-from reportgen.formats.graphdef.read.graphs import BodyBuilder
+from reportgen.formats.graphdef.read.graphs import Body, BodyBuilder
 from reportgen.formats.graphdef.read.inference import Inference
 from reportgen.formats.graphdef.read.parse import parse
 from reportgen.formats.graphdef.read.ranges import attach_ranges
 from reportgen.formats.graphdef.read.signatures import read_signatures
+from reportgen.formats.graphdef.read.variables import attach_variables
 
 
 def read_graph(source: ModelSource, infer_shapes: bool) -> GraphModel:
@@ -51,13 +52,29 @@ def read_graph(source: ModelSource, infer_shapes: bool) -> GraphModel:
             tensor.bytes = byte_size(tensor.dtype, tensor.shape)
         attach_ranges(graph, model)
     model.findings += _refusals(model, objections)
+    _add_variables(model, bodies, source, read_values=infer_shapes)
+    return model
+
+
+def _add_variables(model: GraphModel, bodies: list[Body], source: ModelSource, read_values: bool) -> None:
+    if not any(tensor.kind == "variable" for tensor in model.graphs[0].tensors) and not source.companions:
+        return
+    prefix = variables_prefix(source)
+    in_variables = attach_variables(model, bodies, prefix) if prefix and read_values else 0
     if source.companions:
-        model.details["Variables SHA-256"] = digest_files(source.companions)
-        model.other_bytes["Variables"] = sum(path.stat().st_size for path in source.companions)
-    elif model.format == "saved_model" and any(tensor.kind == "variable" for tensor in model.graphs[0].tensors):
+        model.other_bytes["Rest of the variables' files"] = (
+            sum(path.stat().st_size for path in source.companions) - in_variables
+        )
+    else:
+        model.external_bytes = in_variables
+    if prefix and not source.companions:
+        model.details["Checkpoint"] = size_text(sum(file.bytes for file in source.other_files))
+    elif not prefix and model.format == "saved_model":
         message = "The graph has variables, but there is no 'variables' folder with their values beside it."
         model.findings.append(Finding("variables-missing", "warning", message))
-    return model
+    elif not prefix and model.format == "metagraph":
+        message = "The weights are missing: no checkpoint of the same name lies beside the graph."
+        model.findings.append(Finding("checkpoint-missing", "info", message))
 
 
 def _main_metagraph(message: Any, model: GraphModel) -> Any:

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import re
+from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
 from reportgen.core.extent import whole_file
@@ -34,12 +35,20 @@ def seal(file: BinaryIO) -> None:
     file.write(digest)
 
 
-def read_stamp(file: BinaryIO, check: bool = True) -> Stamp | None:
-    """Without `check`, only the end of the file is read and the stamp counts as intact."""
+def is_stamped(path: Path) -> bool:
+    """Quick: only the end of the file is read."""
+    try:
+        with path.open("rb") as file:
+            return _find(file)[1] is not None
+    except OSError:
+        return False
+
+
+def read_stamp(file: BinaryIO) -> Stamp | None:
     start, match = _find(file)
     if match is None:
         return None
-    return Stamp(match[1].decode(), not check or match[2] == _digest(file, start + match.start(2)))
+    return Stamp(match[1].decode(), match[2] == _digest(file, start + match.start(2)))
 
 
 def _find(file: BinaryIO) -> tuple[int, re.Match[bytes] | None]:
