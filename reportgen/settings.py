@@ -40,7 +40,10 @@ class Settings(Struct):
             raise UsageError(f"download_url must start with https:// or be a relative address, not '{address}'.")
 
     def admits(self, source: str) -> bool:
-        return (not self.include or _matches(source, self.include)) and not _matches(source, self.exclude)
+        return (not self.include or _matches(source, self.include)) and not self.excludes(source)
+
+    def excludes(self, source: str) -> bool:
+        return _matches(source, self.exclude)
 
     def key_for(self, path: Path) -> str | None:
         """The longest key under `models` that the path ends in."""

@@ -51,6 +51,8 @@ def run(options: Namespace) -> int:
 
         summary_file.write_text([summary(result.index)])
     warnings = list(_warnings(result))
+    for card in result.cards:
+        progress.say(f"card: {card}")
     for omission in result.index.skipped:
         progress.say(f"skipped: {omission.source}: {omission.reason}")
     for warning in warnings:

@@ -39,7 +39,7 @@ def locate_model(path: Path) -> Located:
     found = discover([container], Settings())
     if not found.files:
         raise ModelError(f"{container}: {found.failed[0].reason}")
-    files = [file for file in found.files if file.location == found.root] or found.files
+    files = [file for file in found.files if file.location == found.top] or found.files
     if len(files) > 1:
         raise UsageError(f"{path} holds {len(files)} models. Name one, or use 'reportgen build'.")
     member = None if container == path else f"{files[0].source}/{path.relative_to(container).as_posix()}"

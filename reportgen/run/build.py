@@ -1,8 +1,7 @@
 """`reportgen build`: discover, then read, analyse, draw and render in workers, then write."""
 
-import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 from reportgen.compare.releases import Pairing
 from reportgen.core.record.index import Index
 from reportgen.core.text import size_text
+from reportgen.discover.cards import CardFinder
 from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import UsageError, nearest
 from reportgen.run.context import Build
@@ -23,7 +23,7 @@ from reportgen.run.pool import Pool
 from reportgen.run.progress import Progress
 from reportgen.settings import Settings
 from reportgen.site.attachments import Attachment, write_zip
-from reportgen.site.cache import INDEX_UNIT, Cache, manifest
+from reportgen.site.cache import INDEX_UNIT, Cache, Unit, manifest
 from reportgen.site.folder import open_site
 from reportgen.site.theme import load_theme
 
@@ -41,6 +41,8 @@ class BuildResult:
     """How many models were unchanged since the last build."""
     warnings: list[str]
     """About the build as a whole. Those about one model are among its findings."""
+    cards: list[str]
+    """The Markdown files that the report shows."""
 
 
 def run_build(
@@ -60,7 +62,7 @@ def run_build(
         pool = stack.enter_context(Pool(jobs))
         stack.callback(progress.close)
         pairing = _pair_with(baseline, paths, found, settings, pool) if baseline else None
-        build = Build(settings, theme, pairing, site, Cache(site), pool)
+        build = Build(settings, theme, pairing, site, Cache(site), pool, CardFinder(found, settings))
 
         progress.start(len(found.files))
         slowest_first = sorted(found.files, key=lambda file: (not file.is_heavy, -file.bytes))
@@ -75,21 +77,25 @@ def run_build(
         if not index.models and not index.failed:
             raise no_model_found(paths, index.skipped)
         if site:
-            # The common parent of several paths may be anyone's folder, and its README no business of the site.
-            is_given = any(Path(os.path.abspath(path)) == found.root for path in paths)
-            card = build.cards.for_index(found.root) if is_given else None
-            units[INDEX_UNIT] = index_unit(build, index, card, found.root, progress.say)
+            units[INDEX_UNIT] = index_unit(build, index, build.cards.for_index(), progress.say)
             index = replace(index, files=sorted({*index.files, *units[INDEX_UNIT].files}))
             site.commit(index.files, manifest(index.files, units))
         if form:
             _write_attachment(form, index, attachment, folder)
     warnings = [*_unused_settings(settings, found), *([] if form else size_warnings(folder, index.files))]
-    return BuildResult(index, output if form else output / "index.html", reused, warnings)
+    return BuildResult(
+        index, output if form else output / "index.html", reused, warnings, _cards(build, found, units) if site else []
+    )
 
 
 def _attachment_form(output: Path) -> str | None:
     """None for a site."""
     return output.suffix.lower() if output.suffix.lower() in ATTACHMENTS and not output.is_dir() else None
+
+
+def _cards(build: Build, found: Discovery, units: Mapping[str, Unit]) -> list[str]:
+    cards = [build.cards.for_model(file) for file in found.files if units[file.source].entries]
+    return sorted({card.source for card in (*cards, build.cards.for_index()) if card})
 
 
 def _pair_with(baseline: Path, paths: Sequence[Path], found: Discovery, settings: Settings, pool: Pool) -> Pairing:

@@ -25,7 +25,7 @@ class Build:
     """None when only the index's data is wanted."""
     cache: Cache
     pool: Pool
-    cards: CardFinder = field(default_factory=CardFinder)
+    cards: CardFinder
     _warmed_up: Lock = field(default_factory=Lock)
 
     def key(self, card: CardFile | None, *inputs: object) -> str:

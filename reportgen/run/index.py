@@ -34,10 +34,10 @@ def gather_index(build: Build, found: Discovery, units: Collection[Unit]) -> Ind
     )
 
 
-def index_unit(build: Build, index: Index, card: CardFile | None, root: Path, say: Callable[[str], None]) -> Unit:
+def index_unit(build: Build, index: Index, card: CardFile | None, say: Callable[[str], None]) -> Unit:
     """The index's page and the files that all pages share: reused, or else rendered and staged."""
     assert build.site
-    key = build.key(card, index)
+    key, root = build.key(card, index), card.folder if card else Path()
     if earlier := build.cache.reusable(INDEX_UNIT, key, root):
         return earlier
     try:
@@ -46,7 +46,7 @@ def index_unit(build: Build, index: Index, card: CardFile | None, root: Path, sa
         if card is None:
             raise
         say(f"warning: {card.path} could not be rendered, so the index has no card. {error}")
-        return index_unit(build, index, None, root, say)
+        return index_unit(build, index, None, say)
     unit = Unit(files=build.site.stage(rendered.files))
     note_consulted(unit, root, rendered.consulted)
     unit.seal = seal_of(unit, key, root)

@@ -6,6 +6,7 @@ from functools import partial
 
 from reportgen.core.record.omission import Omission
 from reportgen.core.release import StoredRecord
+from reportgen.core.text import path_text
 from reportgen.discover.cards import CardFile
 from reportgen.discover.file import ModelFile
 from reportgen.errors import ModelError
@@ -69,7 +70,8 @@ def _digest(file: ModelFile) -> str | None:
 
 
 def _key(build: Build, file: ModelFile, card: CardFile | None, sha256: str) -> str:
-    return build.key(card, file.source, file.content, sha256, build.settings.for_model(file.location))
+    others = [(path_text(path.name), path) for path in (*file.other_files, *file.nearby_labels)]
+    return build.key(card, file.source, file.content, sha256, others, build.settings.for_model(file.location))
 
 
 def _page_job(build: Build, file: ModelFile, card: CardFile | None, record: StoredRecord) -> tasks.PageJob:

@@ -20,7 +20,7 @@ from reportgen.site.stored import load_stored
 
 def lone_file(paths: Sequence[Path], found: Discovery) -> str | None:
     """The source of the one model that the user named, if that is what they did."""
-    if len(paths) == len(found.files) == 1 and (not paths[0].is_dir() or found.files[0].location == found.root):
+    if len(paths) == len(found.files) == 1 and (not paths[0].is_dir() or found.files[0].location == found.top):
         return found.files[0].source
     return None
 

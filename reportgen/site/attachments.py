@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from reportgen.core.record.index import Index
+from reportgen.core.stamps import MARK as MARK
+from reportgen.core.stamps import Purpose, blank_stamp, read_stamp, seal
 from reportgen.errors import UsageError
-from reportgen.site.stamps import MARK as MARK
-from reportgen.site.stamps import Purpose, blank_stamp, read_stamp, seal
 from reportgen.site.unstamped import unstamped_purpose
 
 
@@ -77,12 +77,6 @@ def refuse_inputs(path: Path, inputs: Iterable[Path]) -> None:
     for given in inputs if path.is_file() else ():
         if any(place.is_file() and place.samefile(path) for place in (given, *given.parents)):
             raise UsageError(f"{path} is one of the inputs. Choose another name.")
-
-
-def is_attachment(path: Path) -> bool:
-    """Whether reportgen wrote this file, going by its stamp alone."""
-    with path.open("rb") as file:
-        return read_stamp(file, check=False) is not None
 
 
 def check_replaceable(path: Path) -> None:

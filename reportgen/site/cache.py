@@ -60,7 +60,8 @@ def program_fingerprint() -> str:
 
 def note_consulted(unit: Unit, folder: Path, paths: Iterable[Path]) -> None:
     names = (os.path.relpath(path, folder).replace(os.sep, "/") for path in paths if "\0" not in str(path))
-    unit.consulted = sorted({*unit.consulted, *names})
+    # A file outside is never read, and its path is no business of the site.
+    unit.consulted = sorted({*unit.consulted, *(name for name in names if not name.startswith("../"))})
 
 
 def digest_if_readable(path: Path, folder: Path) -> str | None:

@@ -15,10 +15,10 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
+from reportgen.core.stamps import MARK
 from reportgen.errors import UsageError
 from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, RECORD_SCHEMA, is_own_path
 from reportgen.site.attachments import cannot_write
-from reportgen.site.stamps import MARK
 
 MANIFEST = ".reportgen.json"
 _WORK = ".reportgen-work"

@@ -5,10 +5,10 @@ import zipfile
 from pathlib import Path
 
 from reportgen.core.extent import Extent, whole_file
+from reportgen.core.stamps import MARK, Purpose
 from reportgen.core.text import decode_document
 from reportgen.core.zips import ZIP_ERRORS
 from reportgen.site.addresses import NO_JEKYLL, is_own_path
-from reportgen.site.stamps import MARK, Purpose
 
 _END_BYTES = 1024
 _LONGEST_MARKDOWN = 200_000

@@ -85,7 +85,7 @@ def test_other_files_are_skipped_and_damaged_models_fail(tmp_path):
         "net.onnx": b"\x08\x07",
         "net.h5": b"\x89HDF\r\n",
         "net.keras": b"PK\x03\x04",
-        "empty.tflite": b"",
+        "empty.pbtxt": b"",
         "unity.meta": b"fileFormatVersion: 2\n",
         "cut.tflite": INT8.read_bytes()[:9000],
         "cut.pb": FROZEN.read_bytes()[:9000],
@@ -100,8 +100,8 @@ def test_other_files_are_skipped_and_damaged_models_fail(tmp_path):
     index = index_of(tmp_path / "site")
     failed, skipped = ({item["source"]: item["reason"] for item in index[key]} for key in ("failed", "skipped"))
     assert [entry["source"] for entry in index["models"]] == ["good.tflite"]
-    assert sorted(failed) == ["cut.pb", "cut.task", "cut.tflite", "pointer.tflite"]
-    assert len(skipped) == 8
+    assert sorted(failed) == ["cut.pb", "cut.task", "cut.tflite", "notes.task", "pointer.tflite"]
+    assert len(skipped) == 7
     assert ("label map" in skipped["labels.pbtxt"], "MediaPipe" in skipped["pipeline.pbtxt"]) == (True, True)
     assert "git lfs pull" in failed["pointer.tflite"]
     assert "pointer.tflite" in (tmp_path / "site/index.html").read_text()
