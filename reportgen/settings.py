@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from reportgen.core.record.budgets import Budget
 from reportgen.core.text import decode_document
 from reportgen.errors import UsageError, nearest
 
@@ -33,6 +34,8 @@ class Settings(Struct):
     templates: str | None = None
     timeout: Annotated[float, Meta(gt=0, le=86_400)] = 120
     models: dict[str, ModelSettings] = {}
+    targets: list[str] = []
+    budgets: dict[str, Budget] = {}
 
     def __post_init__(self) -> None:
         address = self.download_url or ""
@@ -44,6 +47,9 @@ class Settings(Struct):
 
     def excludes(self, source: str) -> bool:
         return _matches(source, self.exclude)
+
+    def budgets_for(self, source: str) -> dict[str, Budget]:
+        return {pattern: budget for pattern, budget in self.budgets.items() if _matches(source, [pattern])}
 
     def key_for(self, path: Path) -> str | None:
         """The longest key under `models` that the path ends in."""
@@ -85,10 +91,11 @@ def load_settings(path: str | os.PathLike[str] | None = None, **overrides: Any) 
 
 def _convert(table: Mapping[str, Any], origin: str) -> Settings:
     _check_keys(table, Settings, origin)
-    models = table.get("models")
-    for name, stated in models.items() if isinstance(models, dict) else ():
-        if isinstance(stated, dict):
-            _check_keys(stated, ModelSettings, f'{origin}under [models."{name}"], ')
+    for section, kind in (("models", ModelSettings), ("budgets", Budget)):
+        entries = table.get(section)
+        for name, stated in entries.items() if isinstance(entries, dict) else ():
+            if isinstance(stated, dict):
+                _check_keys(stated, kind, f'{origin}under [{section}."{name}"], ')
     try:
         return msgspec.convert(table, Settings)
     except msgspec.ValidationError as error:
@@ -111,5 +118,7 @@ _EXAMPLES = {
     "download_url": 'download_url = "https://example.com/models/"',
     "templates": 'templates = "theme"',
     "timeout": "timeout = 300",
+    "targets": 'targets = ["micro", "ethos-u55-128"]',
+    "budgets": '[budgets."*.tflite"], then file_size = "1 MB", runtime = "2.14" and ram = { micro = "256 KiB" }',
     "models": '[models."net.pb"], then inputs = { image = [1, 224, 224, 3] } and outputs = ["scores"]',
 }

@@ -132,10 +132,16 @@ class Tensor(Struct, omit_defaults=True, gc=False):
     allocation: str | None = None
     lifetime: tuple[int, int] | None = None
     readable_after_invoke: bool | None = None
+    allocated_shape: Shape = None
+    """Where the runtime replaces the stored shape. `bytes` is then for this one."""
+
+    @property
+    def real_shape(self) -> Shape:
+        return self.shape if self.allocated_shape is None else self.allocated_shape
 
     @property
     def working_shape(self) -> Shape:
-        return self.shape if self.assumed_shape is None else self.assumed_shape
+        return self.real_shape if self.assumed_shape is None else self.assumed_shape
 
 
 class Call(Struct, gc=False):

@@ -1,9 +1,11 @@
 """One model's bytes, wherever they were found: a file, a folder or a member of a container."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from reportgen.core.answers import Answer
 from reportgen.core.extent import Extent
 from reportgen.core.model import PackedFile
 
@@ -36,3 +38,5 @@ class ModelSource:
     """Those that belong to it but are outside its `sha256`: assets, a checkpoint, the rest of a bundle."""
     nearby_labels: tuple[PackedFile, ...] = ()
     """Files beside it that are named like its labels or vocabulary."""
+    answers: Mapping[str, Answer] = field(default_factory=dict)
+    """What targets' tools have said of it in other processes."""

@@ -4,12 +4,14 @@ A format's module is imported by every command, so it imports its reader and lib
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
 from reportgen.core.record.report import Report
 from reportgen.core.source import Content, ModelSource
+from reportgen.formats.tools import Tool
 from reportgen.formats.traits import Traits
 from reportgen.settings import ModelSettings
 
@@ -35,6 +37,8 @@ class Format(ABC):
     """Whether its library takes so long to import that one worker alone should."""
     fragile_library: ClassVar[str | None] = None
     """One that may crash on a malformed model, and that a `cautious` examination does not hand the model to."""
+    tools: ClassVar[Mapping[str, Tool]] = {}
+    """By the name of their target."""
 
     def __init__(self, name: str, traits: Traits) -> None:
         self.name = name

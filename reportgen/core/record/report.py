@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 from reportgen.core.model import Finding, Format, Graph, Metadata, PackedFile, Signature
+from reportgen.core.record.budgets import BudgetCheck
 from reportgen.core.record.changes import ModelDiff
 from reportgen.core.record.conversion import Conversion
 from reportgen.core.record.cost import Cost, QuantizationSummary
-from reportgen.core.record.device import Deployment, Memory
+from reportgen.core.record.device import Deployment, Memory, SignatureUse, Target
 from reportgen.core.record.graphs import GraphInterface
 from reportgen.core.record.ports import Port
 
@@ -32,6 +33,10 @@ class Report(Struct, kw_only=True):
     snippets: dict[str, str] = {}
     memory: Memory | None = None
     deployment: Deployment | None = None
+    targets: dict[str, Target] = {}
+    budgets: list[BudgetCheck] = []
+    signature_uses: list[SignatureUse] = []
+    """Empty unless there are several. The figures above are then those of subgraph 0."""
     metadata: Metadata | None = None
     packed_files: list[PackedFile] = []
     other_files: list[PackedFile] = []
