@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from reportgen.analyse.cost import Totals
 from reportgen.analyse.findings import check_weights
+from reportgen.architecture.find import find_architecture
 from reportgen.core.model import Finding, Model, Node
 from reportgen.core.record.report import SCHEMA_VERSION, Report
 from reportgen.core.source import ModelSource
@@ -18,7 +21,7 @@ def make_report(
 ) -> Report:
     """`nodes` are those to count. `fields` are the rest of the record, which is the format's to work out."""
     counts = Counter(node.op for node in nodes)
-    return Report(
+    report = Report(
         schema_version=SCHEMA_VERSION,
         source=source.source,
         sha256=source.sha256,
@@ -36,6 +39,7 @@ def make_report(
         graphs=totals.graphs,
         **fields,
     )
+    return replace(report, architecture=find_architecture(report))
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

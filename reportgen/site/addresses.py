@@ -14,7 +14,8 @@ RECORD_SCHEMA = "record.schema.json"
 _NAME = r"[a-z0-9][a-z0-9_-]*(\.[a-z0-9]+)*"
 _OWN_PATH = re.compile(
     rf"index\.(html|json)|(record|index)\.schema\.json|\.nojekyll|assets/(cards/)?{_NAME}"
-    r"|reports/[a-z0-9-]+-[0-9a-f]{10}/(index\.html|listing\.html|record\.json|(data|names|views-\d+)\.js|graph-\d+\.svg)"
+    r"|reports/[a-z0-9-]+-[0-9a-f]{10}/"
+    r"((index|listing)\.html|(record|baseline)\.json|(data|names|views-\d+)\.js|(graph-\d+|architecture)\.svg)"
 )
 
 

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from reportgen.core.model import Finding, Format, Graph, Metadata, PackedFile, Signature
+from reportgen.core.record.architecture import Architecture
 from reportgen.core.record.budgets import BudgetCheck
 from reportgen.core.record.changes import ModelDiff
 from reportgen.core.record.conversion import Conversion
@@ -43,5 +44,6 @@ class Report(Struct, kw_only=True):
     nearby_labels: list[PackedFile] = []
     interface: GraphInterface | None = None
     conversion: Conversion | None = None
+    architecture: Architecture | None = None
     changes: ModelDiff | None = None
     graphs: list[Graph]
