@@ -30,6 +30,8 @@ def broken_links(site):
     for path, page in pages.items():
         for address in map(urlsplit, page.links | page.loads):
             target = (path.parent / unquote(address.path)).resolve() if address.path else path
+            if address.fragment.startswith("block="):  # the viewer's
+                continue
             # Past the first rows of a long table, the script finds the row. The listing has it too.
             ids = [pages[found].ids for found in (target, target.with_name("listing.html")) if found in pages]
             is_missing = not target.is_file() or (

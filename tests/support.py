@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from reportgen.site.embedding import is_data_script, script_json
+
 PROJECT = Path(__file__).parent.parent
 SAMPLES = PROJECT / "tests/samples/models"
 INT8 = SAMPLES / "classifier/shapes_int8.tflite"
@@ -72,6 +74,16 @@ def page_of(site, source):
 def contents(folder):
     """Folders too, so that a leftover empty one shows."""
     return {path.relative_to(folder).as_posix(): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def script_value(path):
+    return json.loads(script_json(path.read_bytes()))
+
+
+def published(site):
+    """Each file's content, with that of data scripts unpacked."""
+    files = {name: content for name, content in contents(site).items() if content}
+    return {name: script_json(content) if is_data_script(content) else content for name, content in files.items()}
 
 
 def codes(report):

@@ -8,6 +8,7 @@ INDEX_PAGE = "index.html"
 INDEX_DATA = "index.json"
 NO_JEKYLL = ".nojekyll"
 RECORD_FILE = "record.json"
+PICTURE_FILE = "architecture.svg"
 INDEX_SCHEMA = "index.schema.json"
 RECORD_SCHEMA = "record.schema.json"
 

@@ -1,4 +1,4 @@
-"""Files inside a single HTML file, as gzip in base64. No byte of that can end the element that holds it."""
+"""Content as gzip in base64, in a script or in a single HTML file. No byte of that can end what holds it."""
 
 import base64
 import re
@@ -10,18 +10,37 @@ from reportgen import limits
 
 _GZIP = 31
 _EMBEDDED = re.compile(rb'<script type="application/gzip" data-file="([^"]+)">([A-Za-z0-9+/=]*)</script>')
+_DATA_SCRIPT = re.compile(rb'reportgen\.receive\("([A-Za-z0-9+/=]*)"\);\n')
 
 
-def embed(path: str, content: bytes) -> str:
-    packed = base64.b64encode(zlib.compress(content, 4, _GZIP)).decode()
-    return f'<script type="application/gzip" data-file="{path}">{packed}</script>\n'
-
-
-def embedded_files(page: bytes) -> dict[str, Callable[[], bytes]]:
-    return {match[1].decode(): partial(_unpack, match[2]) for match in _EMBEDDED.finditer(page)}
+def _pack(content: bytes) -> bytes:
+    return base64.b64encode(zlib.compress(content, 6, _GZIP))
 
 
 def _unpack(packed: bytes) -> bytes:
     content = zlib.decompressobj(_GZIP).decompress(base64.b64decode(packed), limits.RECORD_BYTES + 1)
     limits.check(len(content), limits.RECORD_BYTES, "or more bytes in one record")
     return content
+
+
+def as_script(json: bytes) -> bytes:
+    return b'reportgen.receive("' + _pack(json) + b'");\n'
+
+
+def is_data_script(content: bytes) -> bool:
+    return _DATA_SCRIPT.fullmatch(content) is not None
+
+
+def script_json(content: bytes) -> bytes:
+    """What `as_script` was given."""
+    return _unpack(content.split(b'"')[1])
+
+
+def embed(path: str, content: bytes) -> str:
+    """A data script is packed already, and goes in as its JSON."""
+    packed = content.split(b'"')[1] if is_data_script(content) else _pack(content)
+    return f'<script type="application/gzip" data-file="{path}">{packed.decode()}</script>\n'
+
+
+def embedded_files(page: bytes) -> dict[str, Callable[[], bytes]]:
+    return {match[1].decode(): partial(_unpack, match[2]) for match in _EMBEDDED.finditer(page)}

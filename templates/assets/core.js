@@ -24,7 +24,7 @@ reportgen.core = (() => {
   const isSingleFile = siteTop === null;
   /** @type {Map<string, Promise<any>>} */
   const loading = new Map();
-  /** @type {WeakMap<Element, (value: unknown) => void>} */
+  /** @type {WeakMap<Element, (packed: string) => void>} */
   const receivers = new WeakMap();
 
   /**
@@ -74,47 +74,80 @@ reportgen.core = (() => {
     return cell && (kind === "name" || kind === "long") ? element("span", { className: kind }, cell) : cell;
   }
 
-  /** @param {string} path */
-  function embeddedFile(path) {
-    const packed = atob(find(document, `script[data-file="${path}"]`, HTMLScriptElement).text);
-    const bytes = new Uint8Array(packed.length);
-    for (let at = 0; at < packed.length; at++) bytes[at] = packed.charCodeAt(at);
+  /** @param {string} packed Gzip in base64, as site/embedding.py writes it. */
+  function unpack(packed) {
+    const text = atob(packed);
+    const bytes = new Uint8Array(text.length);
+    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
     return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
   }
 
   /** @param {string} path */
-  async function loadEmbedded(path) {
-    const script = await embeddedFile(path).text();
-    return JSON.parse(script.slice(script.indexOf("'") + 1, script.lastIndexOf("'")).replaceAll("\\\\", "\\"));
-  }
+  const embeddedText = (path) => find(document, `script[data-file="${path}"]`, HTMLScriptElement).text;
 
   /** @param {string} path */
-  function loadScript(path) {
+  const embeddedFile = (path) => unpack(embeddedText(path));
+
+  /** @param {string} path @returns {Promise<string>} */
+  function scriptText(path) {
     return new Promise((resolve, reject) => {
       const script = element("script", { src: siteTop + path });
       receivers.set(script, resolve);
-      script.onerror = () => {
-        loading.delete(path);
+      // A script that was cut short loads, but delivers nothing. One that delivered has settled this already.
+      script.onload = script.onerror = () => {
+        script.remove();
         reject(new Error(`Could not load ${path}`));
       };
       document.head.append(script);
     });
   }
 
-  /** @param {string} json */
-  function receive(json) {
-    if (document.currentScript) receivers.get(document.currentScript)?.(JSON.parse(json));
+  /** @param {string} packed */
+  function receive(packed) {
+    if (document.currentScript) receivers.get(document.currentScript)?.(packed);
+  }
+
+  /** @param {string} path */
+  async function loadAfresh(path) {
+    return unpack(isSingleFile ? embeddedText(path) : await scriptText(path)).json();
   }
 
   /**
-   * The value in a data script, by its path in the site.
+   * The value in a data script, by its path in the site. After a failure, the next call tries again.
    * @param {string} path
    * @returns {Promise<any>}
    */
   function load(path) {
-    const value = loading.get(path) ?? (isSingleFile ? loadEmbedded(path) : loadScript(path));
+    const value = loading.get(path) ?? loadAfresh(path);
     loading.set(path, value);
+    value.catch(() => loading.delete(path));
     return value;
+  }
+
+  /**
+   * A message that something went wrong. It goes away when the reader tries again.
+   * @param {string} text
+   * @param {() => unknown} [retry]
+   */
+  function failure(text, retry) {
+    const message = element("p", { className: "failure", role: "alert" }, text, " ");
+    const onclick = () => {
+      retry?.();
+      message.remove();
+    };
+    if (retry) message.append(element("button", { type: "button", onclick }, "Try again"));
+    return message;
+  }
+
+  /**
+   * A name for a file that is saved from this page, such as "vision-ssd.tflite-nodes.csv".
+   * @param {Element} part Anything on the page.
+   * @param {string} suffix
+   */
+  function fileName(part, suffix) {
+    const title = part.closest("main")?.dataset.title ?? "";
+    const stem = title.replace(/[^\p{L}\p{N}._]+/gu, "-").slice(-80);
+    return `${stem}-${suffix}`.replace(/^[-.]+/, "");
   }
 
   /**
@@ -187,6 +220,8 @@ reportgen.core = (() => {
     embeddedFile,
     receive,
     load,
+    failure,
+    fileName,
     address,
     folderOf,
     save,

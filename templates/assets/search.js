@@ -156,5 +156,5 @@ reportgen.search = (() => {
     ];
   }
 
-  return { attachFinder, searchSite, searchModel };
+  return { matcher, attachFinder, searchSite, searchModel };
 })();

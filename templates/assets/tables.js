@@ -74,6 +74,8 @@ reportgen.Table = (() => {
       });
       /** @type {TableRow[]} */
       this.rows = [...this.body.rows].map((row) => ({ id: row.id, cells: {}, group: row.dataset.group, element: row }));
+      // The ids serve links when scripts are off. With them, the browser would jump here instead of to the viewer.
+      for (const row of this.body.rows) row.removeAttribute("id");
       this.ordered = this.shown = this.rows;
       this.total = Number(table.dataset.count ?? this.rows.length);
       /** @type {{ key: string, sign: number } | null} */
@@ -178,7 +180,7 @@ reportgen.Table = (() => {
         const link = element("a", { href: address(this.page, row.id) }, String(row.cells[key]));
         return element("td", { className: "number" }, link);
       };
-      row.element ??= element("tr", { id: row.id }, this.columns.map(makeCell));
+      row.element ??= element("tr", {}, this.columns.map(makeCell));
       return row.element;
     }
 

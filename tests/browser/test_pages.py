@@ -57,10 +57,10 @@ def test_reads_with_scripts_off(visit):
 
 def test_shortened_names_and_snippets_copy_whole(visit):
     page, report = visit(SOURCE), read_model(INT8)
-    name = page.locator("#node-0-0 .name")
+    name = page.locator("#nodes .name").first
     assert name.evaluate("name => name.scrollWidth > name.clientWidth")
     for button, text in (
-        ("#node-0-0 .copier", report.graphs[0].nodes[0].name),
+        ("#nodes .copier", report.graphs[0].nodes[0].name),
         ("#usage .code .copier", report.snippets["python"].rstrip()),
         (".tiles .copier", str(report.bytes)),
     ):
@@ -80,7 +80,7 @@ def test_tables_filter_sort_and_download(visit, source, op, count):
     assert [row["Op"] for row in rows] == [op] * count
     assert [int(row["MACs"]) for row in rows] == sorted((int(row["MACs"]) for row in rows), reverse=True)
     page.get_by_label("Next tensors").click()
-    expect(page.locator("#tensors tbody tr").first).to_have_id("tensor-0-25")
+    expect(page.locator("#tensors tbody td").first).to_have_text("25")
 
 
 def test_index_csv_holds_values_and_says_what_is_assumed(visit, site):

@@ -26,6 +26,8 @@ def test_a_models_outputs_leave_its_record_alone(path):
     assert to_json(report) == before
     assert report.graphs[0].svg is None
     assert files[published["graphs"][0]["svg"]].startswith(b"<svg")
+    assert report.architecture.svg is None
+    assert files[published["architecture"]["svg"]].startswith(b"<svg")
 
 
 def test_the_index_is_left_alone(tmp_path):

@@ -17,7 +17,7 @@ from tests.builders.graphs import v1
 from tests.builders.hostile import NAMES, hostile_model
 from tests.links import Page, broken_links
 from tests.running import load_graph
-from tests.support import FROZEN, contents, page_of, records_of, run
+from tests.support import FROZEN, contents, page_of, published, records_of, run
 
 FILE = os.fsdecode(b"<i>\"'&{{7*7}} \x1b[31m\xff\xe6\xa8\xa1/#?%20 `$(x)`\n.tflite")
 SOURCE = "<i>\"'&{{7*7}} \x1b[31m\\xff模/#?%20 `$(x)`\n.tflite"
@@ -129,7 +129,7 @@ def test_no_string_constant_or_weight_is_published(tmp_path):
     assert list(records_of(tmp_path / "site")) == ["net.pb"]
     assert [
         name
-        for name, content in contents(tmp_path / "site").items()
+        for name, content in published(tmp_path / "site").items()
         if content and re.search(rb"SECRET|0\.12345|0\.65432|0\.77777", content)
     ] == []
 

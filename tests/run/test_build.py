@@ -26,6 +26,7 @@ from tests.support import (
     contents,
     index_of,
     page_of,
+    published,
     records_of,
     run,
     with_startup_code,
@@ -46,7 +47,7 @@ def test_corpus_is_whole(corpus_site):
 def test_corpus_has_no_broken_link_and_no_local_path(corpus_site):
     assert broken_links(corpus_site) == []
     # The training graphs hold their authors' own paths in string constants.
-    for name, content in contents(corpus_site).items():
+    for name, content in published(corpus_site).items():
         assert not content or not re.search(rb"/home/|/tmp/|/Users/|[A-Z]:\\\\|" + re.escape(bytes(CORPUS)), content), (
             name
         )
@@ -160,7 +161,7 @@ def test_warning_near_the_limits_of_pages(tmp_path, monkeypatch):
 def test_sample_output_is_fresh(tmp_path):
     def without_layout(folder):
         """Coordinates vary with the version of Graphviz."""
-        found = {name: content for name, content in contents(folder).items() if content and name != ".reportgen.json"}
+        found = {name: content for name, content in published(folder).items() if name != ".reportgen.json"}
         return {
             name: re.sub(rb' (d|x|y|width|height|viewBox|transform)=\\?"[^"]*"', b"", content)
             for name, content in found.items()

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from markupsafe import Markup
+
 from reportgen.core.record.index import Overview
 from reportgen.core.record.report import Report
 from reportgen.render.facts import file, interface, ports
 from reportgen.render.facts.overview import overview
+from reportgen.render.html.picture import inline_picture
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class FirstScreen:
     state: str
     given_name: str
     download: str | None
+    picture: Markup | None
     ports: ports.PortTable
     alternatives: list[interface.Alternatives]
 
@@ -27,6 +31,7 @@ def first_screen(report: Report, download: str | None, root: str) -> FirstScreen
         state=interface.freezing_state(report),
         given_name=file.given_name(report),
         download=download,
+        picture=inline_picture(report),
         ports=ports.port_table(report),
         alternatives=interface.alternatives(report),
     )

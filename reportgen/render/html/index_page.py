@@ -11,7 +11,7 @@ from reportgen.render.html import charts
 from reportgen.render.html.cards import Card
 from reportgen.render.html.catalogue import catalogue, op_rows
 from reportgen.render.html.environment import render
-from reportgen.render.html.viewer_data import data_script
+from reportgen.render.html.scripts import data_script
 from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, INDEX_SCHEMA, NO_JEKYLL, RECORD_SCHEMA
 from reportgen.site.theme import Theme
 

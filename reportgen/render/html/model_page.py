@@ -10,11 +10,12 @@ from reportgen.draw.drawing import Drawing
 from reportgen.render.html.cards import Card
 from reportgen.render.html.environment import render
 from reportgen.render.html.first_screen import first_screen
+from reportgen.render.html.picture import picture_file
 from reportgen.render.html.sections import Page, fill_sections
 from reportgen.render.html.tables import node_table, tensor_table
 from reportgen.render.html.viewer import svg_file
 from reportgen.render.html.viewer_data import viewer_files
-from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE, model_folder
+from reportgen.site.addresses import INDEX_PAGE, PICTURE_FILE, RECORD_FILE, model_folder
 from reportgen.site.theme import Theme
 
 _ROOT = "../../"
@@ -30,6 +31,9 @@ def model_files(
     nodes, tensors = node_table(report), tensor_table(report)
 
     files = {svg_file(graph): svg.encode() for graph, svg in overviews.items()}
+    if report.architecture and (picture := picture_file(report)):
+        files[PICTURE_FILE] = picture
+        report = replace(report, architecture=replace(report.architecture, svg=f"{folder}/{PICTURE_FILE}"))
     files[INDEX_PAGE] = render(
         theme,
         "model.html",

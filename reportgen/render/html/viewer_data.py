@@ -3,21 +3,16 @@
 from typing import Any
 
 from reportgen.core.record.report import Report
-from reportgen.core.serial import to_json
 from reportgen.core.text import printable
 from reportgen.draw.drawing import Drawing
 from reportgen.formats.table import FORMATS
 from reportgen.formats.traits import Traits
 from reportgen.render.facts import probing
 from reportgen.render.facts.nodes import option_pairs
+from reportgen.render.html.scripts import data_script
 from reportgen.render.html.tables import Cell, Table
 
 _VIEW_FILE_BYTES = 60_000
-
-
-def data_script(value: Any) -> bytes:
-    """The JSON goes in a string, so that the single file can read it without running it."""
-    return b"reportgen.receive('" + to_json(value).replace(b"\\", b"\\\\").replace(b"'", b"\\\\u0027") + b"');\n"
 
 
 def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors: Table) -> dict[str, bytes]:

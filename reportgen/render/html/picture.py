@@ -1,0 +1,17 @@
+"""The architecture picture, as a file of its own and as part of a page."""
+
+from markupsafe import Markup
+
+from reportgen.core.record.report import Report
+from reportgen.draw.picture.svg import draw_picture
+
+
+def picture_file(report: Report) -> bytes | None:
+    return draw_picture(report, report.architecture).encode() if report.architecture else None
+
+
+def inline_picture(report: Report) -> Markup | None:
+    """Each block opens in the viewer."""
+    if not report.architecture:
+        return None
+    return Markup(draw_picture(report, report.architecture, lambda block: f"#block={block.id}"))
