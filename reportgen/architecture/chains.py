@@ -126,8 +126,7 @@ def absorb_projections(units: list[Unit]) -> list[Unit]:
 
 
 def _extended(group: list[Unit]) -> Unit:
-    block = group[-1]
-    if len(group) > 1:
-        whole = combine(group, "block")
-        block.ops, block.sources, block.exits, block.layers = whole.ops, whole.sources, whole.exits, whole.layers
+    if len(group) == 1:
+        return group[0]
+    block = group[-1].covering(combine(group, "block"))
     return as_cell(block) if block.kind == "cell" else block

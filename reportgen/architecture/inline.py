@@ -22,7 +22,7 @@ class CallSite:
     in_loop: bool
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Placed:
     """A node at one place in the run."""
 

@@ -56,8 +56,7 @@ def _with_trimmings(group: list[Unit], main: Unit) -> Unit:
         merged.parts = [part for unit in group for part in _pieces(unit)]
         merged.detail = main.detail
         return merged
-    main.ops, main.sources, main.exits = merged.ops, merged.sources, merged.exits
-    return main
+    return main.covering(merged)
 
 
 def _pieces(unit: Unit) -> list[Unit]:

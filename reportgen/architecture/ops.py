@@ -19,7 +19,8 @@ _LONGEST_UPSAMPLING = 8
 _LOOP_RESULTS = ("exit", "tensorliststack", "tensorarraygather", "reverse", "reversesequence", "stridedslice")
 
 
-@dataclass(slots=True, eq=False)
+# Without a repr, which would spell out every path through the network.
+@dataclass(slots=True, eq=False, repr=False)
 class Op:
     placed: Placed
     position: int
@@ -120,7 +121,8 @@ def _matrices_given(call: Placed) -> int | None:
 def _describe_pooling(op: Op, given: Tensor | None) -> None:
     before = (given and given.working_shape) or []
     after = op.shape or []
-    keeps_channels = len(before) >= 3 and len(after) >= 2 and before[-1] == after[-1] and before != after
+    keeps_channels = len(before) >= 3 and len(after) >= 2 and before != after
+    keeps_channels = keeps_channels and (before[0], before[-1]) == (after[0], after[-1])
     if keeps_channels and all(size == 1 for size in after[1:-1]) and op.title.startswith(("Mean", "Average", "Max")):
         op.title = "Global max pool" if op.title.startswith("Max") else "Global average pool"
         op.role = "global pool"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from reportgen.architecture.ops import Op
@@ -34,7 +34,7 @@ Form = Literal["layer", "block", "group", "repeat"]
 """One op with its trimmings; a thing with a name; units that only share a box; or units that are alike."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Unit:
     ops: list[Op]
     sources: list[Op]
@@ -66,6 +66,10 @@ class Unit:
     @property
     def step(self) -> Step:
         return Step(self.label, self.kind, self.repeats)
+
+    def covering(self, whole: "Unit") -> "Unit":
+        """The same block with more ops."""
+        return replace(self, ops=whole.ops, sources=whole.sources, exits=whole.exits, layers=whole.layers)
 
     def named(self, kind: BlockKind, label: str, detail: str = "") -> "Unit":
         self.kind, self.label, self.detail = kind, label, detail
