@@ -1,0 +1,1 @@
+"""Running a TFLite model in the LiteRT Interpreter."""
