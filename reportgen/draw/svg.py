@@ -6,22 +6,10 @@ from markupsafe import escape
 
 from reportgen.core.text import printable, shorten
 from reportgen.draw.boxes import HEADER_HEIGHT, LINE_HEIGHT, Box
+from reportgen.draw.families import FAMILY_COLOURS
 from reportgen.draw.layout import Layout, Point
 from reportgen.draw.views import Edge, View
 
-FAMILY_COLOURS = {
-    "convolution": "#2f5fb3",
-    "dense": "#6247b5",
-    "activation": "#a8402f",
-    "pooling": "#27754a",
-    "normalization": "#1c7180",
-    "arithmetic": "#3d4654",
-    "shape": "#7d6437",
-    "quantization": "#a03a7c",
-    "control": "#96560b",
-    "data": "#616b7a",
-    "custom": "#b3261e",
-}
 _COLOURS = FAMILY_COLOURS | {"group": "#25426e", "machinery": "#6b7280"}
 _PORT_COLOUR = "#111827"
 _PLAIN = 'fill="#fff" stroke="#9aa3b2"'

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reportgen.core.ops import family
 from reportgen.core.record.report import Report
-from reportgen.draw.svg import FAMILY_COLOURS
+from reportgen.draw.families import FAMILY_COLOURS
 from reportgen.render.facts.parts import node_fragment
 
 _TOP_LAYERS = 10

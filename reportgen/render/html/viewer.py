@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from reportgen.core.record.report import Report
 from reportgen.draw.drawing import Drawing
-from reportgen.draw.svg import FAMILY_COLOURS
+from reportgen.draw.families import FAMILY_COLOURS
 from reportgen.render.facts.graphs import graphs_facts
 from reportgen.render.facts.parts import Link
 

@@ -1,0 +1,1 @@
+"""The ways to colour the graph viewer's boxes."""
