@@ -1,0 +1,98 @@
+"""Hand a prepared graph to TensorFlow's converter, and save what it gives."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+from reportgen.formats.graphdef.convert.steps.editing import by_name, keep_called_functions, keep_needed
+
+
+@contextmanager
+def frozen_converter(graph: GraphDef, inputs: list[str], outputs: list[str]) -> Iterator[Any]:
+    keep_needed(graph, [*inputs, *outputs])
+    nodes = by_name(graph)
+    declared = {name: tf.TensorShape(nodes[name].attr["shape"].shape) for name in inputs}
+    shapes = {name: None if shape.rank is None else shape.as_list() for name, shape in declared.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        path = tf.io.write_graph(graph, folder, "graph.pb", as_text=False)
+        yield tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(path, inputs, outputs, shapes)
+
+
+@contextmanager
+def signed_converter(
+    graph: GraphDef, inputs: dict[str, str], outputs: dict[str, str], key: str, initializers: list[str]
+) -> Iterator[Any]:
+    """Only through a SavedModel does the converter keep a signature and the initializers of tables."""
+    meta = MetaGraphDef(graph_def=graph)
+    start = meta.graph_def.node.add(name="initialize_converted", op="NoOp", input=[f"^{name}" for name in initializers])
+    if initializers:
+        meta.collection_def["saved_model_main_op"].node_list.value.append(start.name)
+    keep_needed(meta.graph_def, [*inputs.values(), *outputs.values(), start.name])
+    with tempfile.TemporaryDirectory() as folder:
+        yield stage(meta, inputs, outputs, key, folder)
+
+
+@contextmanager
+def saved_model_converter(
+    meta: MetaGraphDef, inputs: dict[str, str], outputs: dict[str, str], key: str
+) -> Iterator[Any]:
+    """The converter freezes a TensorFlow 2 model itself, and keeps the variables that it updates."""
+    # Without its Python objects, a model that was saved with a Keras 2 optimizer loads too.
+    meta.ClearField("object_graph_def")
+    with tempfile.TemporaryDirectory() as folder:
+        for part in ("variables", "assets"):
+            for file in filter(Path.is_file, Path(part).rglob("*")):
+                Path(folder, file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, Path(folder, file))
+        yield stage(meta, inputs, outputs, key, folder)
+
+
+def stage(meta: MetaGraphDef, inputs: dict[str, str], outputs: dict[str, str], key: str, folder: str) -> Any:
+    keep_called_functions(meta.graph_def)
+    with tf.Graph().as_default() as imported:
+        tf.import_graph_def(meta.graph_def, name="")
+
+    def described(names: dict[str, str]) -> dict[str, Any]:
+        tensors = {key: name if ":" in name else f"{name}:0" for key, name in names.items()}
+        describe = tf.compat.v1.saved_model.build_tensor_info
+        return {key: describe(imported.get_tensor_by_name(name)) for key, name in tensors.items()}
+
+    for other in [name for name in meta.signature_def if name != "__saved_model_init_op"]:
+        del meta.signature_def[other]
+    with imported.as_default():
+        signature = tf.compat.v1.saved_model.build_signature_def(described(inputs), described(outputs))
+    meta.signature_def[key].CopyFrom(signature)
+    meta.meta_info_def.tags[:] = ["serve"]
+    saved = SavedModel(saved_model_schema_version=1, meta_graphs=[meta])
+    Path(folder, "saved_model.pb").write_bytes(saved.SerializeToString())
+    return tf.lite.TFLiteConverter.from_saved_model(folder, [key])
+
+
+def run_converter(converter: Any, allow_custom_ops: bool = False) -> bytes:
+    """Select TF ops are used only where no builtin fits, and the converter then names them."""
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
+    converter.allow_custom_ops = allow_custom_ops
+    try:
+        return bytes(converter.convert())
+    except Exception as error:  # the converter's own error class is not public
+        if "_experimental_lower_tensor_list_ops" not in str(error):
+            raise
+    converter._experimental_lower_tensor_list_ops = False  # as its message advises
+    return bytes(converter.convert())
+
+
+def save_new(content: bytes, path: str) -> None:
+    try:
+        with open(path, "xb") as file:
+            file.write(content)
+    except FileExistsError:
+        raise SystemExit(f"{path} exists, and was left as it is. Move it, or choose another name.") from None
+    print(f"Wrote {path}")
