@@ -1,111 +1,153 @@
-"""What stands between a frozen graph and a TFLite model of builtin ops."""
+"""What stands between a graph and a TFLite model of builtin ops."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
-from importlib import resources
+from functools import cached_property
 
 from reportgen.core.model import Node, is_open
+from reportgen.core.ops import DETECTION_OP
 from reportgen.core.ports import feed_shape
 from reportgen.core.record.conversion import Obstacle
-from reportgen.core.record.ports import Port
-from reportgen.core.text import some_of
-from reportgen.core.topology import callees, reach
-from reportgen.formats.graphdef.flow import Flow
+from reportgen.core.text import plural, some_of
+from reportgen.core.topology import Wiring, reach
+from reportgen.formats.graphdef.convert.op_table import Outcome, case_of, fused_patterns, is_fused, outcome_of
+from reportgen.formats.graphdef.convert.recipe import ASSIGNMENTS, Recipe
 
-_LOOP_OPS = ("Enter", "Exit", "NextIteration", "LoopCond", "RefEnter", "RefExit", "RefNextIteration")
-
-
-@cache
-def op_list(name: str) -> frozenset[str]:
-    lines = resources.files(__package__).joinpath(name).read_text("utf-8").splitlines()
-    return frozenset(op for line in lines if not line.startswith("#") for op in line.split())
-
-
-def find_obstacles(flow: Flow, inputs: list[Port], outputs: list[Port]) -> Iterator[Obstacle]:
-    fed = {port.index for port in inputs}
-    needed = flow.needed_for((port.index for port in outputs), fed)
-    live = needed - _dead_branches(flow, inputs)
-    running = _depending_on(flow, fed)
-    nodes = [flow.nodes[index] for index in sorted(live) if index in running or _survives_folding(flow, index)]
-    graphs = flow.model.graphs
-    called = reach((call.graph for node in nodes for call in node.calls), lambda index: callees(graphs[index]))
-    nodes += [node for index in sorted(called) for node in graphs[index].nodes]
-
-    if unshaped := [port.name for port in inputs if is_open(feed_shape(port))]:
-        message = f"No shape is known for {some_of(unshaped)}. Fill it in before you run the script."
-        yield Obstacle("open-shape", [], True, message)
-    yield from _control_flow(flow, live, outputs)
-    if wide := sorted({node.op for node in nodes if node.op.startswith("Quantized")}):
-        message = (
-            f"The converter stops at the qint32 tensors of TensorFlow's own eight-bit ops ({some_of(wide)}). "
-            "Convert the float graph that this one was made from."
-        )
-        yield Obstacle("quantized-ops", wide, True, message)
-    yield from _op_obstacles(nodes)
-    if any(finding.code in ("dangling-input", "graph-refused", "duplicate-node") for finding in flow.model.findings):
-        yield Obstacle("refused", [], True, "TensorFlow refuses this graph, so expect the converter to refuse it too.")
+_LOOP_OPS = {"Enter", "Exit", "NextIteration", "LoopCond"}
+# The steps take these out, or the converter takes them as structure and not as ops.
+_NEVER_KEPT = re.compile(
+    rf"Const|Placeholder\w*|_Arg|_Retval|NoOp|Assert|Variable(V2)?|VarHandleOp|ReadVariableOp|{ASSIGNMENTS}"
+    r"|(Ref)?(Enter|Exit|NextIteration|Switch|Merge|Identity)|LoopCond|(Stateless)?(If|While)|(Stateful)?PartitionedCall"
+)
 
 
-def _depending_on(flow: Flow, fed: set[int]) -> set[int]:
-    return reach((index for tensor in fed for index in flow.consumers[tensor]), flow.children.__getitem__)
+class Forecast:
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._survey = recipe.survey
+        self._flow = recipe.survey.flow
+        self._findings = {finding.code: finding.message for finding in recipe.model.findings}
+
+    @cached_property
+    def obstacles(self) -> list[Obstacle]:
+        found = [*self._missing_parts(), *self._control_flow(), *self._ops(), *self._state()]
+        refusals = (self._findings.get(code) for code in ("dangling-input", "graph-refused", "duplicate-node"))
+        # The steps mend an op that wants a variable, of a type such as float_ref, and finds a constant.
+        if any(refusal and "_ref" not in refusal for refusal in refusals):
+            message = "TensorFlow refuses this graph, so expect the converter to refuse it too."
+            found.append(Obstacle("refused", [], True, message))
+        return found
+
+    @cached_property
+    def outcomes(self) -> dict[Outcome, list[tuple[int | None, Node]]]:
+        """The nodes that have no builtin. Those of the main graph come with their index."""
+        model, varying = self._flow.model, self._survey.varying
+        places: list[tuple[Wiring, list[int]]] = [(self._flow, sorted(varying))]
+        for function in self._survey.called_by(varying):
+            wiring = Wiring(model.graphs[function])
+            places.append((wiring, sorted(_computing_results(wiring))))
+        found: dict[Outcome, list[tuple[int | None, Node]]] = defaultdict(list)
+        for wiring, indices in places:
+            for index in indices:
+                if (outcome := self._outcome(wiring, index)) != "builtin":
+                    found[outcome].append((index if wiring is self._flow else None, wiring.nodes[index]))
+        return dict(found)
+
+    def _outcome(self, wiring: Wiring, index: int) -> Outcome:
+        node = wiring.nodes[index]
+        is_call = any(call.role == "f" for call in node.calls) and "Dataset" not in node.op
+        if is_call or _NEVER_KEPT.fullmatch(node.op):
+            return "builtin"
+        if node.op.startswith("TensorArray") and self._has_growing_array:
+            return "select"
+        if node.op in fused_patterns() and is_fused(self._recipe.model, wiring, index):
+            return "builtin"
+        return outcome_of(case_of(node, wiring.tensors))
+
+    @cached_property
+    def _has_growing_array(self) -> bool:
+        arrays = self._survey.among(self._survey.live, "TensorArrayV3")
+        return any(self._flow.nodes[index].options.get("dynamic_size") for index in arrays)
+
+    def _missing_parts(self) -> Iterator[Obstacle]:
+        survey, recipe = self._survey, self._recipe
+        if survey.variables and self._findings.keys() & {"variables-missing", "checkpoint-missing"}:
+            message = f"The weights are missing. Put the checkpoint {recipe.checkpoint} beside the graph."
+            yield Obstacle("missing-values", [], True, message, predicted=False)
+        elif absent := [
+            index for index in survey.variables if not self._flow.tensors[self._flow.nodes[index].outputs[0]].weights
+        ]:
+            message = (
+                f"The checkpoint gives no value for {plural(len(absent), 'variable')} that the outputs need: "
+                f"{some_of(survey.names(absent), 3)}. Choose other outputs, or feed these as inputs."
+            )
+            yield Obstacle("missing-values", [], True, message)
+        if unshaped := [port.name for port in survey.inputs if is_open(feed_shape(port))]:
+            message = f"No shape is known for {some_of(unshaped)}. State it with --input-shape, or in the script."
+            yield Obstacle("open-shape", [], True, message, predicted=False)
+        empty = [table for table, fillers in survey.tables.items() if not fillers]
+        if empty and not survey.is_frozen_by_converter:
+            message = (
+                f"No node fills the table {some_of(survey.names(empty))} from constants or a file. "
+                "Freeze the graph again with its initializer, or feed what the lookup gives."
+            )
+            yield Obstacle("empty-table", [], True, message, predicted=False)
+
+    def _control_flow(self) -> Iterator[Obstacle]:
+        flow, survey = self._flow, self._survey
+        loops = sorted({flow.nodes[index].op.removeprefix("Ref") for index in survey.live} & _LOOP_OPS)
+        ends = flow.producers_of(port.index for port in survey.outputs)
+        if (loops and set(loops) != _LOOP_OPS) or not flow.in_control_flow.isdisjoint(ends):
+            message = (
+                "An input or output lies inside a v1 control flow loop or branch, "
+                "which will stop the converter. Choose nodes outside it."
+            )
+            yield Obstacle("control-flow", loops or ["Switch"], True, message)
+        elif loops:
+            message = (
+                f"The graph has a v1 control flow loop ({', '.join(loops)}), which the converter rewrites as WHILE. "
+                "If tools have edited the loop, it stops with 'Failed to functionalize Control Flow V1 ops'."
+            )
+            yield Obstacle("control-flow", loops, False, message)
+
+    def _ops(self) -> Iterator[Obstacle]:
+        nodes = {outcome: [node for _, node in found] for outcome, found in self.outcomes.items()}
+        ops = {outcome: sorted({node.op for node in found}) for outcome, found in nodes.items()}
+        if wide := sorted(op for each in ops.values() for op in each if op.startswith("Quantized")):
+            message = (
+                f"The converter stops at the qint32 tensors of TensorFlow's own eight-bit ops ({some_of(wide)}). "
+                "Convert the float graph that this one was made from."
+            )
+            yield Obstacle("quantized-ops", wide, True, message)
+            return
+        if failing := ops.get("fails"):
+            message = f"The converter stops at {some_of(failing, 12)}, as in {nodes['fails'][0].name}."
+            yield Obstacle("refused", failing, True, message)
+        if select := ops.get("select"):
+            message = f"{some_of(select, 12)} will become Select TF ops, which need the Flex delegate at run time."
+            yield Obstacle("select-ops", select, False, message)
+        if custom := ops.get("custom"):
+            undefined = any(node.origin == "custom" and node.op != DETECTION_OP for node in nodes["custom"])
+            message = f"{some_of(custom, 12)} will need a custom kernel at run time."
+            if undefined:
+                message += " The converter stops at an op that TensorFlow does not define: load its library first."
+            elif custom == [DETECTION_OP]:
+                message += " LiteRT has that one."
+            yield Obstacle("custom-ops", custom, undefined, message)
+
+    def _state(self) -> Iterator[Obstacle]:
+        flow, survey = self._flow, self._survey
+        updates = [] if survey.is_frozen_by_converter else survey.among(survey.needed - survey.dead, ASSIGNMENTS)
+        targets = flow.producers_of(flow.origin(at).index for index in updates for at in flow.nodes[index].inputs[:1])
+        if kept := sorted(set(targets) & set(survey.variables)):
+            message = (
+                f"The graph updates {some_of(survey.names(kept))} as it runs, and the outputs read that. "
+                "The converted model starts each call from the stored values."
+            )
+            yield Obstacle("state", [], False, message, predicted=False)
 
 
-def _survives_folding(flow: Flow, index: int) -> bool:
-    """The converter computes ahead of time whatever depends on no input, unless it is state or unknown."""
-    node = flow.nodes[index]
-    return node.origin == "custom" or any(flow.tensors[tensor].dtype == "resource" for tensor in node.outputs)
-
-
-def has_quantized_weights(flow: Flow, inputs: list[Port]) -> bool:
-    dequantizers = flow.matching("Dequantize")
-    return bool(dequantizers) and not _depending_on(flow, {port.index for port in inputs}).issuperset(dequantizers)
-
-
-def _control_flow(flow: Flow, live: set[int], outputs: list[Port]) -> Iterator[Obstacle]:
-    loops = sorted({flow.nodes[index].op for index in live}.intersection(_LOOP_OPS))
-    is_cut = bool(loops) and not {"Enter", "Exit", "NextIteration", "LoopCond"} <= {
-        op.removeprefix("Ref") for op in loops
-    }
-    if is_cut or not flow.in_control_flow.isdisjoint(flow.producers_of(port.index for port in outputs)):
-        message = (
-            "An input or output lies inside a v1 control flow loop or branch, "
-            "which will stop the converter. Choose nodes outside it."
-        )
-        yield Obstacle("control-flow", loops or ["Switch"], True, message)
-    elif loops:
-        message = (
-            f"The graph has a v1 control flow loop ({', '.join(loops)}), which the converter rewrites as WHILE. "
-            "If tools have edited the loop, it stops with 'Failed to functionalize Control Flow V1 ops'."
-        )
-        yield Obstacle("control-flow", loops, False, message)
-
-
-def _op_obstacles(nodes: list[Node]) -> Iterator[Obstacle]:
-    others = {node.op for node in nodes if not _is_builtin(node)}
-    if select := sorted(others & op_list("select_ops.txt")):
-        message = f"{some_of(select, 12)} will become Select TF ops, which need the Flex delegate at run time."
-        yield Obstacle("select-ops", select, False, message)
-    if custom := sorted(others - op_list("select_ops.txt")):
-        undefined = any(node.origin == "custom" for node in nodes)
-        message = f"{some_of(custom, 12)} will need a custom kernel at run time."
-        if undefined:
-            message += " The converter stops at an op that TensorFlow does not define: load its library first."
-        yield Obstacle("custom-ops", custom, undefined, message)
-
-
-def _is_builtin(node: Node) -> bool:
-    if node.op.startswith("FusedBatchNorm") and node.options.get("is_training", True):
-        return False
-    is_call = any(call.role == "f" for call in node.calls) and "Dataset" not in node.op
-    return is_call or node.op in op_list("builtin_ops.txt")
-
-
-def _dead_branches(flow: Flow, inputs: list[Port]) -> set[int]:
-    """The nodes that pinning the switches removes."""
-    pinned = {port.index: port.value for port in inputs if isinstance(port.value, bool)}
-    starts = []
-    for node in (flow.nodes[index] for index in flow.matching("(Ref)?Switch")):
-        if len(node.inputs) == len(node.outputs) == 2 and (predicate := flow.origin(node.inputs[1]).index) in pinned:
-            starts += flow.consumers[node.outputs[not pinned[predicate]]]
-    merges = set(flow.matching("(Ref)?Merge"))
-    return reach(set(starts) - merges, flow.children.__getitem__, avoid=merges)
+def _computing_results(function: Wiring) -> set[int]:
+    """Leaves out what only an assert reads."""
+    return reach(function.producers_of(function.graph.outputs), function.parents.__getitem__)

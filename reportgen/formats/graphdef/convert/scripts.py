@@ -1,60 +1,189 @@
-"""Code to paste that runs, freezes or converts a graph. Names enter it only through repr and shell quoting."""
+"""Code to paste that runs, freezes or converts a graph. None of it replaces a file."""
 
 import shlex
+import textwrap
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from reportgen.core.model import DTYPE_BITS, Node, is_open
+from reportgen.core.model import is_open
 from reportgen.core.ports import feed_shape
-from reportgen.core.record.conversion import Conversion, Obstacle
-from reportgen.core.record.ports import Port
+from reportgen.core.record.conversion import Conversion, Cut, Obstacle
+from reportgen.core.text import printable
+from reportgen.formats.graphdef.convert.cuts import cut_around
 from reportgen.formats.graphdef.convert.examples import example_for
-from reportgen.formats.graphdef.convert.obstacles import find_obstacles, has_quantized_weights
-from reportgen.formats.graphdef.flow import Flow
+from reportgen.formats.graphdef.convert.obstacles import Forecast
+from reportgen.formats.graphdef.convert.printing import call, imports_and_definitions
+from reportgen.formats.graphdef.convert.recipe import Recipe, Step, step, tensor_name
+from reportgen.formats.graphdef.convert.steps import branches, converter, editing, effects, loading
+from reportgen.formats.graphdef.convert.survey import Survey
 from reportgen.formats.graphdef.interface.answer import Answer
-from reportgen.formats.graphdef.model import GraphModel
+from reportgen.settings import ModelSettings
 
-# Below this, one step of a 32-bit type is a subnormal float32, which TensorFlow flushes to zero and then divides by.
-_NARROWEST_RANGE = 2.0**-126 * 2**32
-_DROP_STORED_SHAPES = """for node in graph_def.node:
-    node.attr.pop("_output_shapes", None)  # stored shapes may be stale
-"""
-_DEQUANTIZE_WEIGHTS = """
-# Dequantize the weights now. Left in the graph, that would take Select TF ops.
-constants = {node.name for node in needed.node if node.op == "Const"}
-packed = [node for node in needed.node if node.op == "Dequantize" and constants.issuperset(node.input)]
+# tflite_convert does well without these.
+_TIDYING = (
+    loading.clear_annotations,
+    loading.set_inputs,
+    branches.fold_branches,
+    branches.fold_conditional_calls,
+    effects.drop_side_effects,
+    editing.keep_needed,
+    editing.keep_called_functions,
+)
+
+
+def conversion(model: object, answer: Answer, file_name: str) -> Conversion | None:
+    return Scripts(answer, file_name, ModelSettings()).conversion()
+
+
+def snippets(model: object, answer: Answer, file_name: str) -> dict[str, str]:
+    return Scripts(answer, file_name, ModelSettings()).snippets()
+
+
+class Scripts:
+    def __init__(self, answer: Answer, file_name: str, stated: ModelSettings) -> None:
+        self._survey = Survey(answer)
+        self._recipe = Recipe(self._survey, file_name)
+        self._forecast = Forecast(self._recipe)
+        self._stated = stated
+        self._format = answer.flow.model.format
+        self._file_name = file_name
+
+    def conversion(self) -> Conversion | None:
+        if not self._survey.outputs or (self._format == "graphdef" and self._survey.variables):
+            return None
+        blockers = [index for found in self._forecast.outcomes.values() for index, _ in found if index is not None]
+        cut = cut_around(self._survey, blockers) if blockers else None
+        return Conversion(self._convert(), self._tflite_convert(), self._forecast.obstacles, self._command(), cut)
+
+    def snippets(self) -> dict[str, str]:
+        if not self._survey.outputs:
+            return {}
+        if self._format == "saved_model":
+            return {"run": self._run_saved_model()} if self._recipe.model.signatures else {}
+        if self._survey.answer.interface.frozen:
+            return {"run": self._run()}
+        return {"freeze": self._freeze()} if self._format == "metagraph" else {}
+
+    def _needs(self, *kinds: str) -> str:
+        """A comment on each obstacle that will stop the script: of these kinds, or of any."""
+        obstacles = (each for each in self._forecast.obstacles if each.kind in kinds or not kinds)
+        stops = [each for each in obstacles if each.stops_converter]
+        lines = (line for each in stops for line in textwrap.wrap(f"Before you run this: {each.message}", 110))
+        return "".join(f"# {printable(line)}\n" for line in lines)
+
+    def _loading(self, edits: Sequence[Step]) -> list[str]:
+        load = call(self._recipe.load)
+        lines = [f"graph = {load}"] if self._format == "graphdef" else [f"meta = {load}", "graph = meta.graph_def"]
+        return lines + [call(edit) for edit in edits]
+
+    def _convert(self) -> str:
+        recipe = self._recipe
+        has_custom_ops = any(obstacle.kind == "custom-ops" for obstacle in self._forecast.obstacles)
+        run = step(converter.run_converter, True) if has_custom_ops else step(converter.run_converter)
+        lines = [
+            *self._loading(recipe.edits),
+            f"with {call(recipe.opening)} as converter:",
+            f"    save_new({call(run)}, {self._output_name!r})",
+        ]
+        return self._needs() + _program(lines, [recipe.load, *recipe.edits, recipe.opening, run])
+
+    def _freeze(self) -> str:
+        edits = list(self._recipe.to_freeze())
+        saving = f"save_new(graph.SerializeToString(), {f'{self._recipe.checkpoint}_frozen.pb'!r})"
+        return self._needs("missing-values") + _program([*self._loading(edits), saving], [self._recipe.load, *edits])
+
+    def _run(self) -> str:
+        recipe, edits = self._recipe, list(self._recipe.to_run())
+        imports, definitions = imports_and_definitions([recipe.load, *edits], ["np", "tf"])
+        loaded = "\n".join(self._loading(edits))
+        filling = f"    session.run({recipe.initializers!r})  # fills the tables\n" if recipe.initializers else ""
+        return f"""{self._needs_to_run()}{imports}
+
+
+{definitions}
+
+
+{loaded}
+{_feeds(self._survey.answer)}
 with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-    tf.import_graph_def(needed, name="")
-    for node, value in zip(packed, session.run([node.name + ":0" for node in packed])):
-        attr = {"dtype": {"type": tf.float32.as_datatype_enum}, "value": {"tensor": tf.make_tensor_proto(value)}}
-        node.CopyFrom(tf.compat.v1.NodeDef(name=node.name, op="Const", attr=attr))
+    tf.import_graph_def(graph, name="")
+{filling}    results = session.run({[tensor_name(port) for port in self._survey.outputs]!r}, feeds)
+print([result.shape for result in results])
 """
 
+    def _run_saved_model(self) -> str:
+        fetches = {port.key or port.name: tensor_name(port) for port in self._survey.outputs}
+        return f"""{self._needs_to_run()}import numpy as np
+import tensorflow as tf
 
-def conversion(model: GraphModel, answer: Answer, file_name: str) -> Conversion | None:
-    if not answer.interface.frozen or model.format == "saved_model" or not answer.outputs:
-        return None
-    obstacles = list(find_obstacles(answer.flow, answer.inputs, answer.outputs))
-    return Conversion(
-        _convert_script(model, answer, file_name, obstacles), _command(model, answer, file_name, obstacles), obstacles
-    )
+{_feeds(self._survey.answer)}
+with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+    # Unlike tf.saved_model.load, this also opens models that were saved with a Keras 2 optimizer.
+    tf.compat.v1.saved_model.load(session, {self._recipe.tags!r}, ".", clear_devices=True)  # the SavedModel's folder
+    results = session.run({fetches!r}, feeds)
+print({{key: result.shape for key, result in results.items()}})
+"""
+
+    def _needs_to_run(self) -> str:
+        codes = ("unknown-op", "dangling-input", "duplicate-node")
+        reasons = [finding.message for finding in self._recipe.model.findings if finding.code in codes]
+        comments = "".join(f"# Before you run this: {printable(reason)}\n" for reason in reasons)
+        return comments + self._needs("missing-values", "empty-table")
+
+    @property
+    def _output_name(self) -> str:
+        name = f"{PurePath(self._file_name).stem}.tflite"
+        return f"converted_{name}" if name.lower() == self._file_name.lower() else name
+
+    def _command(self) -> str | None:
+        survey, flags = self._survey, []
+        if self._stated != ModelSettings():
+            shapes = {port.name: feed_shape(port) for port in survey.inputs}
+            whole = {name: [size or 1 for size in shape or ()] for name, shape in shapes.items() if not is_open(shape)}
+            flags = Cut(whole, self._recipe.outputs).flags
+        model = "." if self._format == "saved_model" else f"./{self._file_name}"
+        words = ["reportgen", "convert", model if self._file_name.startswith("-") else str(PurePath(model)), *flags]
+        return shlex.join(words) if all(word.isprintable() for word in words) else None
+
+    def _tflite_convert(self) -> str | None:
+        """None where that command cannot edit the graph as it must be, or spell a name."""
+        survey, obstacles = self._survey, self._forecast.obstacles
+        sources = survey.flow.producers_of(port.index for port in survey.inputs)
+        if (
+            self._format != "graphdef"
+            or self._recipe.model.text_encoding not in (None, "utf-8")
+            or not survey.inputs
+            or any(edit.function not in _TIDYING for edit in self._recipe.edits)
+            or any(obstacle.stops_converter for obstacle in obstacles)
+            or any(survey.flow.nodes[index].op != "Placeholder" for index in sources)
+            or any(
+                {",", ":"} & set(port.name) or not port.name.isprintable() for port in survey.inputs + survey.outputs
+            )
+            or not self._file_name.isprintable()
+        ):
+            return None
+        flags = [f"--graph_def_file={self._file_name}", f"--output_file={self._output_name}"]
+        flags += _tflite_convert_flags(survey, obstacles)
+        # The command itself would replace the file.
+        return f"test ! -e {shlex.quote(self._output_name)} && tflite_convert --enable_v1_converter {shlex.join(flags)}"
 
 
-def snippets(model: GraphModel, answer: Answer, file_name: str) -> dict[str, str]:
-    if not answer.outputs:
-        return {}
-    if model.format == "saved_model":
-        return {"run": _run_saved_model(model, answer)} if model.signatures else {}
-    if answer.interface.frozen:
-        return {"run": _run_script(model, answer, file_name)}
-    return {"freeze": _freeze_script(model, answer, file_name)} if model.format == "metagraph" else {}
+def _tflite_convert_flags(survey: Survey, obstacles: list[Obstacle]) -> Iterator[str]:
+    yield "--input_arrays=" + ",".join(port.name for port in survey.inputs)
+    yield "--input_shapes=" + ":".join(",".join(map(str, feed_shape(port) or [])) for port in survey.inputs)
+    yield "--output_arrays=" + ",".join(port.name for port in survey.outputs)
+    kinds = {obstacle.kind for obstacle in obstacles}
+    if "select-ops" in kinds:
+        yield "--target_ops=TFLITE_BUILTINS,SELECT_TF_OPS"
+    if "custom-ops" in kinds:
+        yield "--allow_custom_ops"
 
 
-def _tensor_name(port: Port) -> str:
-    return port.name if ":" in port.name else f"{port.name}:0"
-
-
-def _tf_dtype(port: Port) -> str:
-    return f"tf.{port.dtype}" if port.dtype in (*DTYPE_BITS, "string") else "tf.float32"
+def _program(lines: list[str], steps: list[Step]) -> str:
+    """What is particular to the graph comes first."""
+    imports, definitions = imports_and_definitions([*steps, step(converter.save_new)])
+    body = textwrap.indent("\n".join(lines), "    ")
+    return f"{imports}\n\n\ndef main() -> None:\n{body}\n\n\n{definitions}\n\n\nmain()\n"
 
 
 def _feeds(answer: Answer) -> str:
@@ -62,188 +191,10 @@ def _feeds(answer: Answer) -> str:
     examples = [example_for(answer.flow, port) for port in answer.inputs]
     lines = ["feeds = {  # put your data here"]
     for port, example in zip(answer.inputs, examples, strict=True):
-        line = f"    {_tensor_name(port)!r}: {example.code},"
+        line = f"    {tensor_name(port)!r}: {example.code},"
         lines.append(f"{line}  # {example.note}" if example.note else line)
     lines.append("}")
     if any(example.code is None for example in examples):
         lines.append("if missing := [name for name, value in feeds.items() if value is None]:")
         lines.append('    raise ValueError(f"The graph does not say what to feed {missing}. Fill that in above.")')
     return "\n".join(lines)
-
-
-def _load(model: GraphModel, file_name: str) -> str:
-    """Leaves the file's message in `graph_def`, and a MetaGraph also in `meta_graph`."""
-    is_meta = model.format == "metagraph"
-    name, kind = ("meta_graph", "MetaGraphDef") if is_meta else ("graph_def", "GraphDef")
-    if model.text_encoding:
-        lines = (
-            "from google.protobuf import text_format\n\n"
-            f"text = Path({file_name!r}).read_text({model.text_encoding!r})\n"
-            f"{name} = text_format.Parse(text, tf.compat.v1.{kind}())\n"
-        )
-    else:
-        lines = f"\n{name} = tf.compat.v1.{kind}.FromString(Path({file_name!r}).read_bytes())\n"
-    if is_meta:
-        lines += "graph_def = meta_graph.graph_def\n"
-    return lines + _DROP_STORED_SHAPES
-
-
-def _mend_empty_ranges(flow: Flow) -> str:
-    def is_empty(node: Node) -> bool:
-        ends = [end for tensor in node.inputs[1:] if (end := flow.scalar(tensor)) is not None]
-        return node.options.get("mode") == "MIN_FIRST" and len(ends) == 2 and abs(ends[1] - ends[0]) < _NARROWEST_RANGE
-
-    names = [flow.nodes[index].name for index in flow.matching("Dequantize") if is_empty(flow.nodes[index])]
-    if not names:
-        return ""
-    return f"""
-# These weights have a range too narrow for MIN_FIRST, which can give NaN. MIN_COMBINED gives their value.
-empty_ranges = {names!r}
-for node in graph_def.node:
-    if node.name in empty_ranges:
-        node.attr["mode"].s = b"MIN_COMBINED"
-
-"""
-
-
-def _run_script(model: GraphModel, answer: Answer, file_name: str) -> str:
-    return f"""from pathlib import Path
-
-import numpy as np
-import tensorflow as tf
-{_load(model, file_name)}{_mend_empty_ranges(answer.flow)}{_feeds(answer)}
-with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-    tf.import_graph_def(graph_def, name="")
-    results = session.run({[_tensor_name(port) for port in answer.outputs]!r}, feeds)
-print([result.shape for result in results])
-"""
-
-
-def _run_saved_model(model: GraphModel, answer: Answer) -> str:
-    tags = [tag for tag in model.details["Tags"].split(", ") if tag]
-    fetches = {port.key or port.name: _tensor_name(port) for port in answer.outputs}
-    return f"""import numpy as np
-import tensorflow as tf
-
-{_feeds(answer)}
-with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-    # Unlike tf.saved_model.load, this also opens models that were saved with a Keras 2 optimizer.
-    tf.compat.v1.saved_model.load(session, {tags!r}, ".")  # the SavedModel's folder
-    results = session.run({fetches!r}, feeds)
-print({{key: result.shape for key, result in results.items()}})
-"""
-
-
-def _freeze_script(model: GraphModel, answer: Answer, file_name: str) -> str:
-    stem = PurePath(file_name).stem
-    return f"""from pathlib import Path
-
-import tensorflow as tf
-{_load(model, file_name)}with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-    saver = tf.compat.v1.train.import_meta_graph(meta_graph, clear_devices=True)
-    saver.restore(session, {f"./{stem}"!r})  # the checkpoint's prefix
-    frozen = tf.compat.v1.graph_util.convert_variables_to_constants(
-        session, session.graph_def, {answer.interface.freeze_outputs!r}
-    )
-Path({f"{stem}_frozen.pb"!r}).write_bytes(frozen.SerializeToString())
-"""
-
-
-def _convert_script(model: GraphModel, answer: Answer, file_name: str, obstacles: list[Obstacle]) -> str:
-    def node_name(port: Port) -> str:
-        return port.name.replace(":", "_")
-
-    inputs = "".join(
-        f"    {node_name(port)!r}: ({_tf_dtype(port)}, {feed_shape(port)}),\n"
-        for port in answer.inputs
-        if port.value is None
-    )
-    pinned = "".join(
-        f"    {node_name(port)!r}: tf.make_tensor_proto({port.value!r}, {_tf_dtype(port)}, {feed_shape(port)}),\n"
-        for port in answer.inputs
-        if port.value is not None
-    )
-    script = f"""import tempfile
-from pathlib import Path
-
-import tensorflow as tf
-{_load(model, file_name)}{_mend_empty_ranges(answer.flow)}inputs = {{
-{inputs}}}
-outputs = {[port.name for port in answer.outputs]!r}
-
-# Make each input a plain placeholder, which cuts off whatever fed it.
-nodes = {{node.name: node for node in graph_def.node}}
-"""
-    if renamed := {port.name: node_name(port) for port in answer.inputs if ":" in port.name}:
-        script += f"""renamed = {renamed!r}  # a placeholder can only be a node's first output
-for node in graph_def.node:
-    node.input[:] = [renamed.get(name, name) for name in node.input]
-nodes |= {{name: graph_def.node.add() for name in renamed.values()}}
-"""
-    script += """for name, (dtype, shape) in inputs.items():
-    attr = {"dtype": {"type": dtype.as_datatype_enum}, "shape": {"shape": tf.TensorShape(shape).as_proto()}}
-    nodes[name].CopyFrom(tf.compat.v1.NodeDef(name=name, op="Placeholder", attr=attr))
-"""
-    if pinned:
-        script += f"""
-# Pin these to their values for inference.
-pinned = {{
-{pinned}}}
-for name, value in pinned.items():
-    attr = {{"dtype": {{"type": value.dtype}}, "value": {{"tensor": value}}}}
-    nodes[name].CopyFrom(tf.compat.v1.NodeDef(name=name, op="Const", attr=attr))
-"""
-    script += """
-needed = tf.compat.v1.graph_util.extract_sub_graph(graph_def, [name.split(":")[0] for name in outputs])
-"""
-    if has_quantized_weights(answer.flow, answer.inputs):
-        script += _DEQUANTIZE_WEIGHTS
-    has_custom_ops = any(obstacle.kind == "custom-ops" for obstacle in obstacles)
-    custom = "    converter.allow_custom_ops = True\n" if has_custom_ops else ""
-    return f"""{script}
-with tempfile.TemporaryDirectory() as folder:
-    path = tf.io.write_graph(needed, folder, "graph.pb", as_text=False)
-    shapes = {{name: shape for name, (_, shape) in inputs.items()}}
-    converter = tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(path, list(inputs), outputs, shapes)
-    # Select TF ops are used only where no builtin fits, and the converter then names them.
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
-{custom}    model = converter.convert()
-Path({_output_name(file_name)!r}).write_bytes(model)
-"""
-
-
-def _output_name(file_name: str) -> str:
-    name = f"{PurePath(file_name).stem}.tflite"
-    return f"converted_{name}" if name.lower() == file_name.lower() else name
-
-
-def _command(model: GraphModel, answer: Answer, file_name: str, obstacles: list[Obstacle]) -> str | None:
-    """None where the command line cannot pin a value, cut the graph or spell a name."""
-    flow, ports = answer.flow, [*answer.inputs, *answer.outputs]
-    if (
-        model.format != "graphdef"
-        or model.text_encoding not in (None, "utf-8")
-        or not answer.inputs
-        or has_quantized_weights(flow, answer.inputs)
-        or any(obstacle.stops_converter for obstacle in obstacles)
-        or any(port.value is not None or is_open(feed_shape(port)) for port in answer.inputs)
-        or any(
-            flow.nodes[index].op != "Placeholder" for index in flow.producers_of(port.index for port in answer.inputs)
-        )
-        or any("," in port.name or ":" in port.name or not port.name.isprintable() for port in ports)
-        or not file_name.isprintable()
-    ):
-        return None
-    kinds = {obstacle.kind for obstacle in obstacles}
-    flags = [
-        f"--graph_def_file={file_name}",
-        f"--output_file={_output_name(file_name)}",
-        "--input_arrays=" + ",".join(port.name for port in answer.inputs),
-        "--input_shapes=" + ":".join(",".join(map(str, feed_shape(port) or [])) for port in answer.inputs),
-        "--output_arrays=" + ",".join(port.name for port in answer.outputs),
-    ]
-    if "select-ops" in kinds:
-        flags.append("--target_ops=TFLITE_BUILTINS,SELECT_TF_OPS")
-    if "custom-ops" in kinds:
-        flags.append("--allow_custom_ops")
-    return "tflite_convert --enable_v1_converter " + shlex.join(flags)

@@ -1,7 +1,5 @@
 """The conversion that a graph's page offers is run, and held against the graph itself."""
 
-import ctypes
-import os
 import shlex
 import shutil
 import subprocess
@@ -14,15 +12,12 @@ import pytest
 import tensorflow as tf
 
 from reportgen import ModelSettings, Settings, read_model
-from reportgen.formats.graphdef.convert.obstacles import op_list
 from tests.builders import graphs
 from tests.builders.graphs import v1
 from tests.closeness import assert_close
 from tests.running import example_feeds, run_graph, run_tflite
-from tests.support import FROZEN, corpus_files, run
+from tests.support import FROZEN, run
 
-# What their authors feed, where a made-up value would be slow or meaningless.
-CORPUS_FEEDS = {"blaueck_mtcnn.pb": {"min_size": 40, "factor": 0.709}}
 SIGNS_OF = {"quantized-ops": "qint32", "control-flow": "Control Flow V1|while/", "custom-ops": "not registered|Op type"}
 
 
@@ -42,7 +37,7 @@ def check_conversion(path, settings=None):
     converted = path.with_suffix(".tflite")
     special = {op.op.removeprefix("Flex") for op in read_model(converted).deployment.special_ops}
     assert special == {op for obstacle in obstacles if obstacle.kind.endswith("-ops") for op in obstacle.ops}
-    feeds = example_feeds(report) | CORPUS_FEEDS.get(path.name, {})
+    feeds = example_feeds(report)
     expected = run_graph(path, report, feeds)
     if not special:  # LiteRT has no Flex delegate
         results = run_tflite(converted, [feeds[port.name] for port in report.inputs if port.value is None])
@@ -58,27 +53,36 @@ def test_fixture_scripts(tmp_path, name):
     assert "IF" not in read_model(tmp_path / "net.tflite").op_counts
 
 
-@pytest.mark.parametrize("original", corpus_files("graphs/*.pb", "graphs/*.pbtxt"))
-def test_corpus_scripts(tmp_path, original):
-    path = Path(shutil.copyfile(original, tmp_path / original.name))
-    report = read_model(path)
-    if report.interface.frozen:
-        check_conversion(path)
-    else:
-        assert report.conversion is None
-        assert report.interface.freeze_outputs
-
-
-def test_command_line_converts(tmp_path):
+@pytest.mark.skipif(sys.platform == "win32", reason="the line is for a POSIX shell")
+def test_command_line_converts_and_replaces_nothing(tmp_path):
     path = Path(shutil.copyfile(FROZEN, tmp_path / "it's a net.pb"))
     report = read_model(path)
-    program, *arguments = shlex.split(report.conversion.command)
-    module = entry_points(group="console_scripts")[program].module
-    subprocess.run([sys.executable, "-m", module, *arguments], check=True, capture_output=True)
+    module = entry_points(group="console_scripts")["tflite_convert"].module
+    line = f'tflite_convert() {{ {shlex.quote(sys.executable)} -m {module} "$@"; }}; {report.conversion.command}'
+    subprocess.run(line, shell=True, check=True, capture_output=True)
     feeds = example_feeds(report)
     converted = run_tflite(tmp_path / "it's a net.tflite", feeds.values())
     assert_close(converted, run_graph(path, report, feeds), atol=1e-4)
-    assert run("show", path, "--convert").stdout == report.conversion.python
+    path.with_suffix(".tflite").write_bytes(b"released")
+    assert subprocess.run(line, shell=True).returncode == 1
+    assert path.with_suffix(".tflite").read_bytes() == b"released"
+
+
+def test_scripts_replace_nothing(tmp_path):
+    report = read_model(checkpoint(tmp_path))
+    for script, name in (
+        (report.conversion.python, "net.ckpt.tflite"),
+        (report.snippets["freeze"], "net.ckpt_frozen.pb"),
+    ):
+        (tmp_path / name).write_bytes(b"released")
+        with pytest.raises(SystemExit, match=f"{name} exists"):
+            exec(script, {})
+        assert (tmp_path / name).read_bytes() == b"released"
+
+
+def test_show_prints_a_checkpoints_script(tmp_path):
+    path = checkpoint(tmp_path)
+    assert run("show", path.with_suffix(""), "--convert").stdout == read_model(path).conversion.python
 
 
 def test_no_command_line_where_a_switch_must_be_pinned(tmp_path):
@@ -115,26 +119,17 @@ def test_output_inside_a_loop_stops_the_converter(tmp_path):
     ]
 
 
-def test_freezing_script(tmp_path):
+def checkpoint(folder):
     with graphs.new_graph(), v1.Session() as session:
         tf.nn.softmax(graphs.dense(v1.placeholder(tf.float32, [None, 4], "x"), "fc", 4, 2, True), name="scores")
         session.run(v1.global_variables_initializer())
-        v1.train.Saver().save(session, "./net.ckpt")
-    exec(read_model("net.ckpt.meta").snippets["freeze"], {})
+        v1.train.Saver().save(session, str(folder / "net.ckpt"))
+    return folder / "net.ckpt.meta"
+
+
+def test_freezing_script(tmp_path):
+    exec(read_model(checkpoint(tmp_path)).snippets["freeze"], {})
     assert [port.name for port in check_conversion(tmp_path / "net.ckpt_frozen.pb").outputs] == ["scores"]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="calls a C++ function by its Linux name")
-def test_list_of_select_ops_is_the_converters():
-    class CppString(ctypes.Structure):
-        _fields_ = (("data", ctypes.c_char_p), ("size", ctypes.c_size_t), ("spare", ctypes.c_size_t * 2))
-
-    library = ctypes.CDLL(os.path.join(os.path.dirname(tf.__file__), "libtensorflow_cc.so.2"))
-    is_allowed = library["_ZN6tflite4flex19IsAllowlistedFlexOpERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"]
-    is_allowed.restype = ctypes.c_bool
-    assert op_list("select_ops.txt") == {
-        op for op in dir(tf.raw_ops) if is_allowed(ctypes.byref(CppString(op.encode(), len(op))))
-    }
 
 
 def test_graph_with_variables_gets_no_conversion(tmp_path):

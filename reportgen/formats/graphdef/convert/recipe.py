@@ -1,0 +1,178 @@
+"""The steps that one graph needs, with their arguments. Paths are relative to the model's folder."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+from reportgen.core.model import DTYPE_BITS, Node
+from reportgen.core.ports import feed_shape
+from reportgen.core.record.ports import Port
+from reportgen.formats.graphdef.convert.steps import (
+    arrays,
+    branches,
+    converter,
+    dropout,
+    editing,
+    effects,
+    freezing,
+    loading,
+    tables,
+    weights,
+)
+from reportgen.formats.graphdef.convert.survey import FILLS_TABLE, Survey
+
+# Below this, one step of a 32-bit type is a subnormal float32, which TensorFlow flushes to zero and then divides by.
+_NARROWEST_RANGE = 2.0**-126 * 2**32
+ASSIGNMENTS = r"Assign(Add|Sub)?(VariableOp)?"
+
+
+@dataclass(frozen=True)
+class Step:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...] = ()
+    """Plain data. It follows the `subject`."""
+
+    @property
+    def subject(self) -> str | None:
+        first = self.function.__annotations__.keys() & {"graph", "meta", "converter"}
+        return first.pop() if first else None
+
+
+def step(function: Callable[..., Any], *arguments: Any) -> Step:
+    return Step(function, arguments)
+
+
+def tensor_name(port: Port) -> str:
+    return port.name if ":" in port.name else f"{port.name}:0"
+
+
+class Recipe:
+    def __init__(self, survey: Survey, file_name: str) -> None:
+        self.survey = survey
+        self.file_name = file_name
+        self.model = survey.flow.model
+        self.outputs = [port.name for port in survey.outputs]
+        self.initializers = survey.names(index for fillers in survey.tables.values() for index in fillers)
+
+    @property
+    def checkpoint(self) -> str:
+        return "variables/variables" if self.model.format == "saved_model" else PurePath(self.file_name).stem
+
+    @property
+    def tags(self) -> list[str]:
+        return [tag for tag in self.model.details["Tags"].split(", ") if tag]
+
+    @property
+    def load(self) -> Step:
+        name = self.file_name
+        encoding = [self.model.text_encoding] if self.model.text_encoding else []
+        if self.model.format == "saved_model":
+            return step(loading.load_saved_model, name, self.tags, *encoding)
+        return step(
+            loading.load_meta_graph if self.model.format == "metagraph" else loading.load_graph, name, *encoding
+        )
+
+    def to_run(self) -> Iterator[Step]:
+        """The least that lets TensorFlow run the graph."""
+        yield from self._mending()
+        yield from self._references()
+
+    def to_freeze(self) -> Iterator[Step]:
+        yield step(loading.clear_annotations)
+        yield step(freezing.freeze, self.checkpoint, [*self.outputs, *self.initializers])
+        yield from self._references()
+
+    @cached_property
+    def edits(self) -> list[Step]:
+        """All that comes between loading and the converter."""
+        steps = [*self._mending(), *self._feeding()]
+        return steps if self.survey.is_frozen_by_converter else [*steps, *self._simplifying()]
+
+    def _mending(self) -> Iterator[Step]:
+        yield step(loading.clear_annotations)
+        nodes = self.survey.flow.nodes
+        packed = (nodes[index] for index in self.survey.among(self.survey.needed, "Dequantize"))
+        if names := [node.name for node in packed if self._has_empty_range(node)]:
+            yield step(weights.mend_empty_ranges, names)
+
+    def _has_empty_range(self, node: Node) -> bool:
+        ends = [end for tensor in node.inputs[1:] if (end := self.survey.flow.scalar(tensor)) is not None]
+        return node.options.get("mode") == "MIN_FIRST" and len(ends) == 2 and abs(ends[1] - ends[0]) < _NARROWEST_RANGE
+
+    def _feeding(self) -> Iterator[Step]:
+        survey = self.survey
+        renamed = [port for port in survey.answer.inputs if self.input_name(port) != port.name]
+        if renamed:
+            yield step(loading.detach_outputs, {tensor_name(port): self.input_name(port) for port in renamed})
+        yield step(
+            loading.set_inputs, {self.input_name(port): (_dtype(port), feed_shape(port)) for port in survey.inputs}
+        )
+        if survey.pinned:
+            values = {self.input_name(port): (port.value, _dtype(port), feed_shape(port)) for port in survey.pinned}
+            yield step(loading.pin, values)
+
+    def input_name(self, port: Port) -> str:
+        """An input takes its node's place and name, unless it is a later output or the node is still needed."""
+        takes_place = ":" not in port.name and self.survey.flow.producer[port.index] not in self.survey.needed
+        return port.name if takes_place else tensor_name(port).replace(":", "_")
+
+    def _simplifying(self) -> Iterator[Step]:
+        survey = self.survey
+        kept = [*(self.input_name(port) for port in survey.inputs), *self.outputs, *self.initializers]
+        yield from self._folding()
+        if any(survey.flow.nodes[index].control_inputs for index in survey.needed):
+            yield step(effects.drop_side_effects, self.outputs)
+        if self.initializers and self.model.format == "saved_model":
+            yield step(tables.point_at_assets)
+        if survey.needs("|".join(freezing.VARIABLE_OPS)) and self.model.format != "graphdef":
+            yield step(freezing.freeze, self.checkpoint, kept)
+            yield from self._folding()  # a variable may have been the predicate
+        yield from self._references()
+        if survey.needs(r"RandomUniform|StatelessRandomUniformV2"):
+            yield step(dropout.remove_dropout)
+        if self.has_quantized_weights:
+            yield step(weights.dequantize_weights)
+        yield step(editing.keep_needed, kept)
+        if survey.has_functions:
+            yield step(editing.keep_called_functions)
+        if survey.needs("TensorArrayV3"):
+            yield step(arrays.arrays_to_lists)
+        nodes = survey.flow.nodes
+        fillers = [index for each in survey.tables.values() for index in each if FILLS_TABLE.fullmatch(nodes[index].op)]
+        if fillers:
+            yield step(tables.embed_tables, survey.names(fillers))
+
+    def _folding(self) -> Iterator[Step]:
+        flow = self.survey.flow
+        switches = self.survey.among(self.survey.needed, "(Ref)?Switch")
+        if any(all(flow.nodes[parent].op != "LoopCond" for parent in flow.parents[index]) for index in switches):
+            yield step(branches.fold_branches)
+        if self.survey.needs("(Stateless)?If"):
+            yield step(branches.fold_conditional_calls)
+
+    def _references(self) -> Iterator[Step]:
+        if self.survey.needs(rf"{ASSIGNMENTS}|Ref[A-Z]\w+"):
+            yield step(effects.mend_references)
+
+    @cached_property
+    def has_quantized_weights(self) -> bool:
+        return bool(self.survey.among(self.survey.live - self.survey.varying, "Dequantize"))
+
+    @property
+    def opening(self) -> Step:
+        """A context manager that gives the converter."""
+        survey = self.survey
+        if self.model.format != "saved_model" and not self.initializers:
+            return step(converter.frozen_converter, [self.input_name(port) for port in survey.inputs], self.outputs)
+        inputs = {port.key or port.name: self.input_name(port) for port in survey.inputs}
+        outputs = {port.key or port.name: port.name for port in survey.outputs}
+        key = self.model.signatures[0].key if self.model.signatures else "serving_default"
+        if survey.is_frozen_by_converter:
+            return step(converter.saved_model_converter, inputs, outputs, key)
+        return step(converter.signed_converter, inputs, outputs, key, self.initializers)
+
+
+def _dtype(port: Port) -> str:
+    return port.dtype if port.dtype in (*DTYPE_BITS, "string") else "float32"

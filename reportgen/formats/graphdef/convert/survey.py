@@ -1,0 +1,122 @@
+"""Which of a graph's nodes a conversion meets. Scripts, obstacles and cuts all start from this."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from reportgen.core.model import Node, is_open
+from reportgen.core.topology import callees, reach
+from reportgen.formats.graphdef.flow import SHAPE_OPS
+from reportgen.formats.graphdef.interface.answer import Answer
+
+FILLS_TABLE = re.compile(r"(InitializeTable(FromTextFile)?|LookupTableImport)(V2)?")
+DRAWS = re.compile(r"Random\w+|(Parameterized)?TruncatedNormal|Multinomial")
+RESTORES = r"Restore(V2|Slice)?"
+
+
+class Survey:
+    """Sets of nodes of the main graph, by index."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+        self.flow = flow = answer.flow
+        self.inputs = [port for port in answer.inputs if port.value is None]
+        self.pinned = [port for port in answer.inputs if port.value is not None]
+        self.outputs = answer.outputs
+        self.fed = {port.index for port in answer.inputs}
+        self.needed = flow.needed_for((port.index for port in answer.outputs), self.fed)
+        self._needed_ops = {flow.nodes[index].op for index in self.needed}
+
+    def needs(self, pattern: str) -> bool:
+        return any(re.fullmatch(pattern, op) for op in self._needed_ops)
+
+    def among(self, nodes: set[int], pattern: str | re.Pattern[str]) -> list[int]:
+        return [index for index in self.flow.matching(pattern) if index in nodes]
+
+    @cached_property
+    def dead(self) -> set[int]:
+        """What pinning the switches removes."""
+        flow, starts = self.flow, []
+        pinned = {port.index: port.value for port in self.pinned if isinstance(port.value, bool)}
+        for node in (flow.nodes[index] for index in self.among(self.needed, "(Ref)?Switch")):
+            if len(node.inputs) == len(node.outputs) == 2:
+                predicate = pinned.get(flow.origin(node.inputs[1]).index, flow.scalar(node.inputs[1]))
+                starts += [] if predicate is None else flow.consumers[node.outputs[not predicate]]
+        merges = set(flow.matching("(Ref)?Merge"))
+        return reach(set(starts) - merges, flow.children.__getitem__, avoid=merges)
+
+    @cached_property
+    def live(self) -> set[int]:
+        """What is left without dead branches and side effects."""
+        flow = self.flow
+
+        def operands(index: int) -> list[int]:
+            return flow.producers_of(tensor for tensor in flow.nodes[index].inputs if tensor not in self.fed)
+
+        ends = flow.producers_of(port.index for port in self.outputs if port.index not in self.fed)
+        return reach(ends, operands, avoid=self.dead)
+
+    @cached_property
+    def varying(self) -> set[int]:
+        """The live nodes that the converter cannot compute ahead of time."""
+        flow = self.flow
+
+        def reads_values(index: int) -> bool:
+            node = flow.nodes[index]
+            return node.op not in SHAPE_OPS or any(is_open(flow.tensors[at].working_shape) for at in node.inputs)
+
+        def following(nodes: Iterable[int]) -> list[int]:
+            return [index for index in nodes if index in self.live and reads_values(index)]
+
+        starts = following(index for port in self.inputs for index in flow.consumers[port.index])
+        starts += [index for index in self.live if self._is_never_folded(flow.nodes[index])]
+        return reach(starts, lambda index: following(flow.children[index]))
+
+    def _is_never_folded(self, node: Node) -> bool:
+        is_resource = any(self.flow.tensors[tensor].dtype == "resource" for tensor in node.outputs)
+        return is_resource or node.origin == "custom" or bool(DRAWS.fullmatch(node.op))
+
+    @cached_property
+    def variables(self) -> list[int]:
+        tensors = self.flow.tensors
+        return sorted(
+            index for index in self.live if any(tensors[at].kind == "variable" for at in self.flow.nodes[index].outputs)
+        )
+
+    def called_by(self, nodes: Iterable[int]) -> list[int]:
+        """Functions, by their index among the model's graphs."""
+        graphs = self.flow.model.graphs
+        calls = (call.graph for index in nodes for call in self.flow.nodes[index].calls)
+        return sorted(reach(calls, lambda index: callees(graphs[index])))
+
+    def ops_of(self, index: int) -> set[str]:
+        """A node's op, and those of the functions that it calls."""
+        graphs = self.flow.model.graphs
+        return {self.flow.nodes[index].op, *(node.op for at in self.called_by([index]) for node in graphs[at].nodes)}
+
+    @cached_property
+    def tables(self) -> dict[int, list[int]]:
+        """Each live table, with the nodes that fill it from constants or files."""
+        flow = self.flow
+        tables = self.among(self.live, r"(Mutable(Dense)?)?HashTable(OfTensors)?(V2)?")
+        restored = reach(flow.matching(RESTORES), flow.children.__getitem__) if tables else set()
+        return {
+            table: [
+                index
+                for index in flow.children[table]
+                if index not in restored and any(map(FILLS_TABLE.fullmatch, self.ops_of(index)))
+            ]
+            for table in tables
+        }
+
+    @cached_property
+    def is_frozen_by_converter(self) -> bool:
+        """TensorFlow 2's SavedModels restore their variables in a function, and may update them as they run."""
+        return self.flow.model.format == "saved_model" and not self.flow.matching(RESTORES) and self.has_functions
+
+    @property
+    def has_functions(self) -> bool:
+        return len(self.flow.model.graphs) > 1
+
+    def names(self, nodes: Iterable[int]) -> list[str]:
+        return [self.flow.nodes[index].name for index in nodes]
