@@ -1,0 +1,1 @@
+"""Asks the converter what it does with each op."""

@@ -1,0 +1,3 @@
+from tools.converter_tables.asking import main
+
+main()
