@@ -1,7 +1,9 @@
 """How data moves through a TensorFlow graph: where it enters, and what it has been through."""
 
+import copy
+import heapq
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 
 from reportgen.core.model import Shape, is_float
@@ -14,6 +16,8 @@ SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike
 
 ELEMENTWISE = re.compile(r"Identity|Cast|Add(V2)?|Sub|Mul|(Real)?Div|Maximum|Minimum|ClipByValue|Relu6?|FakeQuant\w+")
 
+RANDOM_UNIFORM = r"(Stateless)?RandomUniform(V2)?"
+
 _SOURCE = re.compile(r"Placeholder(V2|WithDefault)?|_Arg|QueueDequeue\w*|IteratorGetNext(Sync)?|Unstage")
 _DECODER = r"Decode(Jpeg|Png|Bmp|Gif|Image|Wav)"
 
@@ -21,7 +25,7 @@ _DECODER = r"Decode(Jpeg|Png|Bmp|Gif|Image|Wav)"
 class Flow(Wiring):
     """Sets of nodes, by index. `forward` leaves out the machinery that is plain from its ops."""
 
-    def __init__(self, model: GraphModel, machinery: Container[int] = ()) -> None:
+    def __init__(self, model: GraphModel) -> None:
         super().__init__(model.graphs[0])
         self.model = model
         self.sources = set(self.matching(_SOURCE))
@@ -29,7 +33,13 @@ class Flow(Wiring):
         encoded = (parent for index in self.matching(_DECODER) for parent in self.parents[index])
         self.sources.update(index for index in encoded if self.nodes[index].op == "Const")
         self.dynamic = reach(self.sources, self.children.__getitem__)
-        self.machinery = machinery
+        self.machinery: Container[int] = ()
+
+    def without(self, machinery: Container[int]) -> "Flow":
+        """Call it before asking for any set of nodes, since those are kept."""
+        flow = copy.copy(self)
+        flow.machinery = machinery
+        return flow
 
     def on(self, model: GraphModel) -> "Flow":
         """The same flow in an amended copy of the model."""
@@ -51,7 +61,15 @@ class Flow(Wiring):
         return [child for child in self.children[index] if child not in self.machinery]
 
     def value_children(self, index: int) -> list[int]:
-        return [child for child in self.forward_children(index) if self.nodes[child].op not in SHAPE_OPS]
+        return self._value_children[index]
+
+    @cached_property
+    def _value_children(self) -> list[list[int]]:
+        ignored = {index for index, node in enumerate(self.nodes) if node.op in SHAPE_OPS or index in self.machinery}
+        return [
+            children if ignored.isdisjoint(children) else [child for child in children if child not in ignored]
+            for children in self.children
+        ]
 
     def value_consumers(self, tensor: int) -> list[int]:
         return [
@@ -67,6 +85,47 @@ class Flow(Wiring):
     def upstream(self, starts: Iterable[int]) -> set[int]:
         """The nodes on whose values these depend, and the shape ops at which that stops."""
         return reach(starts, lambda index: () if self.nodes[index].op in SHAPE_OPS else self.parents[index])
+
+    def ahead_of(self, nodes: Iterable[int]) -> set[int]:
+        """The nodes with one of these after them."""
+        return self.upstream(parent for index in nodes for parent in self.parents[index])
+
+    @cached_property
+    def position(self) -> dict[int, int]:
+        """Each node's place in `order`."""
+        return {index: place for place, index in enumerate(self.order)}
+
+    def served_by(self, targets: Sequence[int], fed: Container[int]) -> dict[int, int]:
+        """For each node that they need, which of the target nodes do, as bits. One walk serves them all."""
+        masks: dict[int, int] = {}
+        for bit, index in enumerate(targets):
+            masks[index] = masks.get(index, 0) | 1 << bit
+        pending = sorted((-self.position[index], index) for index in masks)
+        queued = set(masks)
+        while pending:
+            _, index = heapq.heappop(pending)
+            queued.remove(index)
+            node = self.nodes[index]
+            for other in self.producers_of(tensor for tensor in node.inputs if tensor not in fed) + node.control_inputs:
+                known = masks.get(other, 0)
+                masks[other] = known | masks[index]
+                if masks[other] != known and other not in queued:
+                    queued.add(other)
+                    heapq.heappush(pending, (-self.position[other], other))
+        return masks
+
+    @cached_property
+    def waiters(self) -> dict[int, list[int]]:
+        """For a node, those that have it as a control input."""
+        waiters: dict[int, list[int]] = {}
+        for index, node in enumerate(self.nodes):
+            for other in node.control_inputs:
+                waiters.setdefault(other, []).append(index)
+        return waiters
+
+    @cached_property
+    def is_frozen(self) -> bool:
+        return not any(tensor.kind == "variable" for tensor in self.tensors)
 
     @cached_property
     def weighted(self) -> set[int]:
@@ -98,7 +157,7 @@ class Flow(Wiring):
     @cached_property
     def before_layers(self) -> set[int]:
         """Nodes with a layer after them."""
-        return self.upstream(parent for layer in self.layers for parent in self.parents[layer])
+        return self.ahead_of(self.layers)
 
     @cached_property
     def in_control_flow(self) -> set[int]:
@@ -113,6 +172,13 @@ class Flow(Wiring):
             depth[index] = max((depth.get(parent, 0) for parent in self.parents[index]), default=0) + change
         return {index for index, level in depth.items() if level > 0}
 
+    def until_network(self, starts: Iterable[int]) -> set[int]:
+        """Where values go until they meet the network's activations, those meeting points included."""
+        return reach(starts, lambda index: () if index in self.learned else self.value_children(index))
+
+    def op(self, index: int) -> str:
+        return self.nodes[index].op
+
     def shape_of(self, index: int) -> Shape:
         outputs = self.nodes[index].outputs
         return self.tensors[outputs[0]].shape if outputs else None
@@ -120,3 +186,7 @@ class Flow(Wiring):
     def scalar(self, tensor: int) -> float | None:
         values = self.model.constant(self.origin(tensor))
         return values[0] if values and len(values) == 1 else None
+
+
+def bits(mask: int) -> list[int]:
+    return [bit for bit, digit in enumerate(reversed(f"{mask:b}")) if digit == "1"]

@@ -32,6 +32,8 @@ class Annotations:
     """By node of the main graph."""
     features: dict[tuple[str | None, int], list[Feature]] = field(default_factory=dict)
     """By the parsing node's function, or None for the main graph, and its index there."""
+    saver: str | None = None
+    """The tensor that writes the checkpoint."""
 
 
 @dataclass

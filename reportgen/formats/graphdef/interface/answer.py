@@ -36,7 +36,7 @@ class Answer:
 
 def find_interface(model: GraphModel, stated: ModelSettings) -> Answer:
     plain = plain_machinery(Flow(model))
-    flow = Flow(model, plain)
+    flow = Flow(model).without(plain)
     has_optimizer = "gradients" in plain.values()
     frozen = not any(tensor.kind == "variable" for tensor in flow.tensors)
     loss = find_loss(flow, has_optimizer, frozen)

@@ -15,6 +15,7 @@ def read_annotations(graph_def: Any, metagraph: Any) -> Annotations:
         {key: names for key in sorted(collections) if (names := list(collections[key].node_list.value))},
         {index: node.device for index, node in enumerate(graph_def.node) if node.device},
         dict(_features(graph_def)),
+        None if metagraph is None else metagraph.saver_def.save_tensor_name,
     )
 
 
