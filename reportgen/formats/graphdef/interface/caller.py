@@ -1,0 +1,83 @@
+"""What a caller must know to run the chosen outputs, besides the values of the inputs."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from reportgen.core.ports import feed_shape
+from reportgen.core.record.graphs import BuiltInBatch, CallerNeeds, CarriedState, Feature
+from reportgen.core.record.ports import Port
+from reportgen.core.topology import callees, reach
+from reportgen.formats.graphdef.flow import Flow
+from reportgen.formats.graphdef.interface.state import carried_state
+
+_TABLES = r"HashTable(V2)?"
+_FILLING = r"InitializeTable\w*|LookupTableImport(V2)?"
+_LOCAL_CPU = re.compile(r"(/job:localhost)?(/replica:0)?(/task:0)?(/(device:)?cpu(:(0|\*))?)?", re.IGNORECASE)
+
+
+def caller_needs(flow: Flow, needed: set[int], inputs: list[Port], outputs: list[Port]) -> CallerNeeds:
+    tables = [index for index in flow.matching(_TABLES) if index in needed]
+    pinned = {device for index, device in flow.model.annotations.devices.items() if index in needed}
+    return CallerNeeds(
+        features=list(_features(flow, needed, inputs)),
+        tables=[flow.nodes[index].name for index in tables],
+        table_initializers=[flow.nodes[index].name for index in _initializers(flow, tables)],
+        devices=sorted(device for device in pinned if not _LOCAL_CPU.fullmatch(device)),
+        batch=_built_in_batch(inputs),
+        state=list(_state(flow, inputs, outputs)),
+    )
+
+
+def _features(flow: Flow, needed: set[int], inputs: list[Port]) -> Iterator[Feature]:
+    parsed, graphs = flow.model.annotations.features, flow.model.graphs
+    for index in sorted(needed) if parsed else ():
+        called = reach((call.graph for call in flow.nodes[index].calls), lambda graph: callees(graphs[graph]))
+        names = {graphs[graph].name for graph in called}
+        parsers = [key for key in parsed if key[0] in names] if names else [(None, index)]
+        if features := [feature for key in parsers for feature in parsed.get(key, ())]:
+            read = {tensor for node in flow.upstream([index]) for tensor in flow.nodes[node].inputs}
+            port = next((port.name for port in inputs if port.index in read and port.dtype == "string"), None)
+            yield from (replace(feature, input=port) for feature in features if port)
+
+
+def _initializers(flow: Flow, tables: list[int]) -> list[int]:
+    """The nodes that fill the tables, or the one that waits for them all."""
+    filling = {child for table in tables for child in flow.children[table] if _fills(flow, child)}
+    groups = {waiter for index in filling for waiter in flow.waiters.get(index, ()) if flow.op(waiter) == "NoOp"}
+    whole = [group for group in sorted(groups) if filling.issubset(flow.nodes[group].control_inputs)]
+    return whole[:1] or sorted(filling)
+
+
+def _fills(flow: Flow, index: int) -> bool:
+    called = (node.op for call in flow.nodes[index].calls for node in flow.model.graphs[call.graph].nodes)
+    return any(re.fullmatch(_FILLING, op) for op in (flow.op(index), *called))
+
+
+def _built_in_batch(inputs: list[Port]) -> BuiltInBatch | None:
+    """A first axis of one size that all the data shares. One that is declared as 1 surprises no one."""
+    data = [port for port in inputs if port.role == "data" and feed_shape(port)]
+    for port in data:
+        limits = port.accepts.dimensions[0] if port.accepts and port.accepts.dimensions else None
+        if limits and limits.min == limits.max and limits.set_by and not _is_one_example(port):
+            return BuiltInBatch(limits.min, port.name, limits.set_by)
+    declared = {port.shape[0] if port.shape else None for port in data}
+    if len(declared) == 1 and (size := declared.pop()) and size > 1 and not all(map(_is_one_example, data)):
+        return BuiltInBatch(size, data[0].name, None)
+    return None
+
+
+def _is_one_example(port: Port) -> bool:
+    """A lone vector, a picture of [height, width, channels] or a sound of [samples, 1] has no batch axis."""
+    shape = feed_shape(port) or []
+    return len(shape) == 1 or (len(shape) == 3 and shape[2] in (1, 3)) or shape[1:] == [1]
+
+
+def _state(flow: Flow, inputs: list[Port], outputs: list[Port]) -> Iterator[CarriedState]:
+    pairs = carried_state(flow) if len(inputs) > 1 and len(outputs) > 1 else {}
+    fetched = {port.index: port.name for port in outputs}
+    for port in inputs:
+        yield from (
+            CarriedState(port.name, fetched[tensor]) for tensor in pairs.get(port.index, ()) if tensor in fetched
+        )
