@@ -29,8 +29,10 @@ def analyse_graph(model: GraphModel, source: ModelSource, stated: ModelSettings)
         answer.flow,
         *(Wiring(structs.replace(graph, used=index in used)) for index, graph in enumerate(functions, start=1)),
     ]
-    needed = answer.flow.needed_for(main.outputs, set(main.inputs)) if main.outputs else None
-    totals = graph_cost(model, [fold_constants(model, wiring) for wiring in wirings], source.bytes, needed)
+    needed = answer.needed if main.outputs else None
+    totals = graph_cost(
+        model, [fold_constants(model, wiring) for wiring in wirings], source.bytes + model.external_bytes, needed
+    )
     model = replace(model, graphs=totals.graphs)
     return make_report(
         model,

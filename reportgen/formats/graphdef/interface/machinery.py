@@ -7,17 +7,16 @@ from reportgen.core.model import Part
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import Flow
 
-_OPTIMIZER = r"(Resource)?(Sparse)?Apply[A-Z]\w+"
+OPTIMIZER_OPS = r"(Resource)?(Sparse)?Apply[A-Z]\w+"
 _GRADIENT = r"BroadcastGradientArgs|(?!Stop|Prevent)\w+Grad(ient)?(V\d)?|\w+BackpropFilter(V2)?"
 _GRADIENT_SCOPE = re.compile(r"(^|/)(gradients(_\d+)?|gradient_tape)/")
-_UPDATE = r"Assign(Add|Sub)?(VariableOp)?|(Resource)?Scatter(Update|Add|Sub)|CountUpTo"
+UPDATE_OPS = r"Assign(Add|Sub)?(VariableOp)?|(Resource)?Scatter(Update|Add|Sub)|CountUpTo"
 _BY_OP: dict[Part, str] = {
     "savers": r"Save(V2|Slices)?|Restore(V2|Slice)?|MergeV2Checkpoints|ShardedFile(name|spec)",
     "summaries": r"\w*Summary(V2|Writer)?",
     "initializers": r"VarIsInitializedOp|IsVariableInitialized|InitializeTable\w*|LookupTableImport(V2)?",
     "input pipeline": r"Queue(Enqueue|Close|Size|IsClosed)\w*|MakeIterator|IteratorToStringHandle|Stage",
 }
-LOSS_OPS = r"(Sparse)?SoftmaxCrossEntropyWithLogits|CTCLoss(V2)?|InTopK(V2)?"
 
 
 def plain_machinery(flow: Flow) -> dict[int, Part]:
@@ -28,16 +27,16 @@ def plain_machinery(flow: Flow) -> dict[int, Part]:
         for index in reach(nodes, flow.children.__getitem__, avoid=parts):
             parts.setdefault(index, part)
 
-    optimizers, gradients = flow.matching(_OPTIMIZER), flow.matching(_GRADIENT)
+    optimizers, gradients = flow.matching(OPTIMIZER_OPS), flow.matching(_GRADIENT)
     # A frozen graph may compute gradients on purpose, as for a saliency map.
-    if optimizers or (gradients and any(tensor.kind == "variable" for tensor in flow.tensors)):
+    if optimizers or (gradients and not flow.is_frozen):
         claim(optimizers, "optimizer")
         scoped = [index for index, node in enumerate(flow.nodes) if _GRADIENT_SCOPE.search(node.name)]
         claim([*gradients, *_gradient_seeds(flow, optimizers), *scoped], "gradients")
     derived = set(parts)
     for part, pattern in _BY_OP.items():
         claim(flow.matching(pattern), part)
-    for index in flow.matching(_UPDATE):
+    for index in flow.matching(UPDATE_OPS):
         is_update = index in flow.dynamic or flow.nodes[index].op not in ("Assign", "AssignVariableOp")
         if index not in parts or parts[index] == "gradients":
             parts[index] = "optimizer" if is_update else "initializers"
@@ -63,15 +62,11 @@ def _gradient_seeds(flow: Flow, optimizers: list[int]) -> list[int]:
 
 
 def _waiting(flow: Flow, steps: set[int]) -> Iterable[tuple[int, int]]:
-    waiters: dict[int, list[int]] = {}
-    for index, node in enumerate(flow.nodes):
-        for other in node.control_inputs:
-            waiters.setdefault(other, []).append(index)
     pending = sorted(steps)
     seen = set(steps)
     while pending:
         step = pending.pop()
-        for waiter in waiters.get(step, ()):
+        for waiter in flow.waiters.get(step, ()):
             if waiter not in seen:
                 seen.add(waiter)
                 pending.append(waiter)

@@ -23,7 +23,9 @@ class Suggestion:
     findings: list[Finding]
 
 
-def suggest_shapes(flow: Flow, inputs: list[Port], outputs: list[int], stated: Mapping[int, list[int]]) -> Suggestion:
+def suggest_shapes(
+    flow: Flow, inputs: list[Port], outputs: list[int], needed: set[int], stated: Mapping[int, list[int]]
+) -> Suggestion:
     if flow.model.shape_inference is None or not (
         stated or any(is_open(port.shape) or port.role == "size" for port in inputs)
     ):
@@ -32,7 +34,7 @@ def suggest_shapes(flow: Flow, inputs: list[Port], outputs: list[int], stated: M
     feeds: dict[int, Shape] = {port.index: port.shape for port in inputs}
     feeds |= {port.index: [] for port in inputs if port.role != "data" and port.shape is None}
     feeds |= {tensor: list(shape) for tensor, shape in stated.items() if tensor in feeds}
-    trials = Trials(flow, flow.model.shape_inference, feeds, outputs)
+    trials = Trials(flow, flow.model.shape_inference, feeds, outputs, needed)
     sizes = [port for port in inputs if port.role == "size"]
     earlier: list[str] = []
     for port in inputs:

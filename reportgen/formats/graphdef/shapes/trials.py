@@ -21,12 +21,14 @@ class OutOfTrials(Exception):
 class Trials:
     """Holds the shapes and values settled so far, against which one more input is tried."""
 
-    def __init__(self, flow: Flow, infer: ShapeInference, feeds: dict[int, Shape], outputs: list[int]) -> None:
+    def __init__(
+        self, flow: Flow, infer: ShapeInference, feeds: dict[int, Shape], outputs: list[int], needed: set[int]
+    ) -> None:
         self.flow = flow
         self.feeds = feeds
         self.values: dict[int, Any] = {}
         self.count = 0
-        self.needed = flow.needed_for(outputs, feeds)
+        self.needed = needed
         self._infer = infer
         self._outputs = outputs
         self._allowed = min(MOST_TRIALS, max(_MOST_WORK // (len(self.needed) + 1), _FEWEST_TRIALS))

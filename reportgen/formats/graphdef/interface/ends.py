@@ -1,0 +1,191 @@
+"""The nodes that someone might fetch from a graph, each with what it takes to compute it."""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen.core.ops import family
+from reportgen.core.topology import reach
+from reportgen.formats.graphdef.flow import SHAPE_OPS, Flow, bits
+from reportgen.formats.graphdef.interface.heads import COPIES
+from reportgen.formats.graphdef.interface.names import named_by_hand
+from reportgen.formats.graphdef.interface.predictions import PROBABILITY_OPS, find_predictions, regroups
+from reportgen.formats.graphdef.interface.training import Training
+
+MOST_ENDS = 256
+DECODERS = r"CTC\w+Decoder|(Stateless)?Multinomial|GatherTree"
+DECISIONS = r"ArgM(ax|in)|TopK(V2)?"
+CONTROL_CALLS = ("While", "StatelessWhile", "If", "StatelessIf")
+_NEVER_RESULTS = re.compile(r"QuantizeV2|TensorArray(?!Gather|Concat)\w*|CheckNumerics|StopGradient|NoOp")
+_OWN_COLLECTIONS = re.compile(r"\w*(_ops?|summaries|losses|variables|step|initializer|filepaths|iterators)|.*/.*")
+_MOST_SPARE_CONSTANTS = 8
+
+
+@dataclass(frozen=True)
+class End:
+    node: int
+    inputs: frozenset[int]
+    """Tensors."""
+    layers: frozenset[int]
+    weights: frozenset[int]
+    after: frozenset[int]
+    """The other ends that it is computed from."""
+
+
+class Landmarks:
+    """Sets of nodes that stand out, outside the loss and outside loops and branches."""
+
+    def __init__(self, flow: Flow, training: Training) -> None:
+        self._flow = flow
+        self._training = training
+        computed = flow.dynamic - flow.sources or set(range(len(flow.nodes)))
+        self.fetchable = {
+            index
+            for index in computed - training.loss - flow.in_control_flow
+            if index not in flow.machinery and flow.nodes[index].outputs
+        }
+        self.results = self.fetchable & flow.learned or self.fetchable
+        self.tail = self.results - training.before_layers
+        self.predictions = find_predictions(flow, training)
+        self.named = named_by_hand(flow, self.fetchable)
+
+    @cached_property
+    def unread(self) -> set[int]:
+        flow = self._flow
+        leaves = {index for index in self.fetchable if not flow.children[index]}
+        leaves -= flow.waiters.keys() - flow.learned
+        return {index for index in leaves if not self._is_loose_end(index)} | self._spare_constants(leaves)
+
+    @cached_property
+    def collected(self) -> set[int]:
+        """Libraries keep collections too, of their own nodes or of every layer."""
+        collections = self._flow.model.annotations.collections
+        chosen = [names for key, names in collections.items() if not _OWN_COLLECTIONS.fullmatch(key)]
+        by_name = {self._flow.nodes[index].name: index for index in self.results} if chosen else {}
+        groups = [{by_name[node] for name in names if (node := name.partition(":")[0]) in by_name} for names in chosen]
+        return {index for group in groups if len(group - self.tail) <= 1 for index in group}
+
+    def in_tail(self, pattern: str) -> set[int]:
+        return self.tail.intersection(self._flow.matching(pattern))
+
+    def candidates(self) -> list[int]:
+        """The likeliest kinds first, in case there are too many."""
+        flow = self._flow
+        readouts = self.in_tail("|".join([DECODERS, DECISIONS, *PROBABILITY_OPS]))
+        wrappers = readouts | {index for index in self.unread if flow.op(index) == "Transpose"}
+        products = (index for index in self.predictions.ends | self._scored() if flow.op(index) == "Mul")
+        earlier = {parent for index in (*wrappers, *products) for parent in flow.parents[index]} & self.results
+        plain = (
+            set(map(self._in_final_form, readouts)) | earlier | self._scored() | self._watched()
+        ) - self._training.errors
+        kinds = (self.collected, self.unread, self.predictions.ends & self.results, self.named & self.results, plain)
+        found = dict.fromkeys(index for kind in kinds for index in sorted(kind))
+        return [index for index in found if index in self.unread or not self._is_plumbing(index)][:MOST_ENDS]
+
+    def _is_plumbing(self, index: int) -> bool:
+        op = self._flow.op(index)
+        return op in CONTROL_CALLS or bool(_NEVER_RESULTS.fullmatch(op))
+
+    def _in_final_form(self, index: int) -> int:
+        """A softmax is often taken over rows, which then get their shape back."""
+        following = self.results.intersection(self._flow.value_children(index)) - self._training.errors
+        shaped = [child for child in following if self._flow.op(child) in ("Squeeze", "Reshape")]
+        return shaped[0] if len(shaped) == 1 and not regroups(self._flow, index, shaped[0]) else index
+
+    def _scored(self) -> set[int]:
+        """What a metric or a distance takes up."""
+        flow = self._flow
+        comparing = (index for index in self._training.comparisons if flow.op(index) in ("Equal", "Sub"))
+        return {parent for index in comparing for parent in flow.parents[index]} & self.results
+
+    def _watched(self) -> set[int]:
+        """What looks like a prediction, though only summaries read it."""
+        flow = self._flow
+        leaves = (index for index in self.tail if flow.children[index] and not flow.forward_children(index))
+        return {index for index in leaves if flow.op(index) in COPIES or family(flow.op(index)) == "activation"}
+
+    def _is_loose_end(self, leaf: int) -> bool:
+        flow = self._flow
+        from_shapes = leaf not in self.results and leaf not in self._from_values
+        if from_shapes or flow.op(leaf) in SHAPE_OPS or _NEVER_RESULTS.fullmatch(flow.op(leaf)):
+            return leaf not in self.named
+        # TensorFlow gives each variable of a loop a way out. They are results only if none is used.
+        loop = self._loop_left_by(leaf)
+        return loop is not None and (loop in self._used_loops or leaf not in self.results)
+
+    @cached_property
+    def _from_values(self) -> set[int]:
+        return self._flow.until_network(self._flow.sources)
+
+    def _loop_left_by(self, index: int) -> int | None:
+        flow = self._flow
+        parent = next(iter(flow.parents[index]), index)
+        if flow.op(index).endswith("Exit"):
+            return next((other for other in flow.parents[parent] if flow.op(other) == "LoopCond"), parent)
+        is_copy = flow.op(index) == "Identity" and index not in self.named
+        return parent if is_copy and flow.op(parent) in CONTROL_CALLS else None
+
+    @cached_property
+    def _used_loops(self) -> set[int | None]:
+        flow = self._flow
+        functional = flow.matching("|".join(CONTROL_CALLS))
+        ways_out = [*flow.matching("(Ref)?Exit"), *(child for index in functional for child in flow.children[index])]
+        return {self._loop_left_by(index) for index in ways_out if flow.forward_children(index)}
+
+    def _spare_constants(self, leaves: set[int]) -> set[int]:
+        """Freezing drops all that is unread, so a constant that is left was asked for, unless a tool left many."""
+        flow = self._flow
+        if not flow.is_frozen or not leaves:
+            return set()
+        spare = [index for index in flow.matching("Const") if not flow.children[index] and index not in flow.waiters]
+        return named_by_hand(flow, spare) if len(spare) <= _MOST_SPARE_CONSTANTS else set()
+
+
+def describe_ends(flow: Flow, training: Training, nodes: list[int], points: set[int]) -> list[End]:
+    served = flow.served_by(nodes, points)
+    inputs = _by_end(len(nodes), {tensor: readers_mask(flow, tensor, served) for tensor in points})
+    layers = _by_end(len(nodes), {layer: served.get(layer, 0) for layer in training.layers})
+    after = _by_end(len(nodes), {node: served[node] for node in nodes})
+    return [
+        End(
+            node,
+            inputs[at] | points.intersection(flow.nodes[node].outputs),
+            layers[at],
+            training.weights.used_by(layers[at]),
+            after[at] - {node},
+        )
+        for at, node in enumerate(nodes)
+    ]
+
+
+def readers_mask(flow: Flow, tensor: int, served: dict[int, int]) -> int:
+    mask = 0
+    for index in flow.consumers[tensor]:
+        mask |= served.get(index, 0)
+    return mask
+
+
+def _by_end(count: int, masks: dict[int, int]) -> list[frozenset[int]]:
+    groups: dict[int, list[int]] = {}
+    for item, mask in masks.items():
+        groups.setdefault(mask, []).append(item)
+    members: list[list[int]] = [[] for _ in range(count)]
+    for mask, items in groups.items():
+        for bit in bits(mask):
+            members[bit] += items
+    return [frozenset(items) for items in members]
+
+
+def results_of(flow: Flow, index: int) -> list[int]:
+    """A node's outputs, without the statistics that some ops add."""
+    node = flow.nodes[index]
+    if node.op.startswith("CTC") and node.op.endswith("Decoder"):
+        return node.outputs[:-1]
+    has_statistics = family(node.op) in ("normalization", "quantization") or node.op.endswith("Merge")
+    return node.outputs[:1] if has_statistics else node.outputs
+
+
+def through_copies(flow: Flow, index: int, ops: Container[str] = ("Identity", "Reshape", "Squeeze")) -> Iterator[int]:
+    """The node, and those of which it is only a copy."""
+    yield from reach([index], lambda node: flow.parents[node][:1] if flow.op(node) in ops else ())
