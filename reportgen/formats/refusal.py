@@ -1,4 +1,4 @@
-"""A runtime's refusal to run a model."""
+"""One model cannot be run."""
 
 from reportgen.errors import ModelError
 
@@ -6,11 +6,13 @@ _LONGEST_DETAIL = 400
 
 
 class Refusal(ModelError):
-    def __init__(self, summary: str, detail: str) -> None:
-        super().__init__(summary, detail)
-        self.summary = summary
+    def __init__(self, model: str, reason: str, detail: str = "") -> None:
+        super().__init__(model, reason, detail)
+        self.model = model
+        """Its path, as it was given."""
+        self.reason = reason
         self.detail = " ".join(detail.split())[:_LONGEST_DETAIL]
         """In the runtime's words, which may quote samples, constants and paths. It is never published."""
 
     def __str__(self) -> str:
-        return f"{self.summary}: {self.detail}"
+        return ": ".join(filter(None, (self.model, self.reason, self.detail)))

@@ -33,7 +33,7 @@ class GraphRunner(Runner):
         signature = chosen or next(iter(report.signatures), None)
         inputs, outputs = _ports(report, signature)
         if not outputs:
-            raise ModelError(f"{source.source}: it has no output to run. Name one under [models] in the settings.")
+            raise ModelError("It has no output to run. Name one under [models] in the settings.")
         flow = Flow(GraphModel(report.format, report.graphs))
         fed, results = {port.index for port in inputs}, [port.index for port in outputs]
         calls = flow.needed_for(results, fed) - flow.in_control_flow
@@ -56,10 +56,10 @@ class GraphRunner(Runner):
         try:
             values = self._session_for(feeds, wanted).run(feeds, wanted, replaced)
         except ModelError as error:
-            raise ModelError(f"{self.name}: {error}") from error
+            raise Refusal(self.name, str(error)) from error
         except (tf.errors.OpError, ValueError, TypeError) as error:
             detail = _TRACE.sub("", str(getattr(error, "message", error)))
-            raise Refusal(f"{self.name}: TensorFlow refuses to run it", detail) from error
+            raise Refusal(self.name, "TensorFlow refuses to run it", detail) from error
         return {tensor: _plain(value) for tensor, value in zip(wanted, values, strict=True)}
 
     def can_give(self, tensor: int) -> bool:

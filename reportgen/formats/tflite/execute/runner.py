@@ -61,7 +61,7 @@ class TfliteRunner(Runner):
                 added = {index: replaced[tensor] for index, tensor in enumerate(cut, len(self.graph.tensors))}
                 loaded.invoke({**feeds, **added})
         except (ValueError, RuntimeError, KeyError) as error:
-            raise Refusal(f"{self.name}: the LiteRT Interpreter refuses to run it", str(error)) from error
+            raise Refusal(self.name, "the LiteRT Interpreter refuses to run it", str(error)) from error
         values = {index: loaded.value(index, self._number) for index in wanted}
         return {index: value for index, value in values.items() if value is not None}
 
