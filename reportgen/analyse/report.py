@@ -34,6 +34,7 @@ def make_report(
         cost=totals.cost,
         details=model.details,
         signatures=model.signatures,
+        fingerprint=model.fingerprint,
         other_files=list(source.other_files),
         nearby_labels=list(source.nearby_labels),
         graphs=totals.graphs,

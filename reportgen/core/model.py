@@ -127,6 +127,8 @@ class Tensor(Struct, omit_defaults=True, gc=False):
     storage: int | None = None
     """Equal for constants and variables that share their values."""
     weights: Weights | None = None
+    layout: str | None = None
+    """A digest of what else says how to read its bytes, such as the indices of a sparse tensor."""
     # analysis
     value: Any = None
     allocation: str | None = None
@@ -162,6 +164,10 @@ class Node(Struct, omit_defaults=True, gc=False):
     version: int | None = None
     activation: str | None = None
     origin: Literal["builtin", "custom", "flex"] = "builtin"
+    shares: int | None = None
+    """Equal for nodes that name the same variable, table or loop."""
+    intermediates: list[int] = []
+    """Tensors that only carry the quantization of the op's inner steps."""
     # analysis
     part: Part = "model"
     folded_into: int | None = None
@@ -181,6 +187,20 @@ class Graph(Struct):
     # analysis
     used: bool = True
     svg: str | None = None
+    fingerprint: str | None = None
+
+
+class Fingerprint(Struct):
+    """Digests of all that decides a model's results, and of nothing else. docs/diff.md says what that is."""
+
+    structure: str
+    values: str
+    outputs: dict[str, tuple[str, str]] = {}
+    """Both digests for what each output alone computes, by "graph:tensor". Empty where there is only one."""
+    vocabularies: list[str] = []
+    """Of the lists of words that the model itself holds."""
+    unread: list[str] = []
+    """What the digests lack, because it could not be read."""
 
 
 class Signature(Struct):
@@ -197,6 +217,8 @@ class PortMetadata(Struct, omit_defaults=True):
     mean: list[float] = []
     std: list[float] = []
     files: list[str] = []
+    processing: dict[str, str] = {}
+    """Further steps that a caller must take, by what they are."""
 
 
 class Metadata(Struct):
@@ -205,6 +227,7 @@ class Metadata(Struct):
     about: dict[str, str]
     inputs: list[PortMetadata]
     outputs: list[PortMetadata]
+    processing: dict[str, str] = {}
 
 
 class PackedFile(Struct):
@@ -236,6 +259,13 @@ class Model:
     """Of weights in files that the model's size leaves out."""
     other_values: list[str] = field(default_factory=list)
     """Digests of stored values that decide results but belong to no tensor."""
+    other_settings: list[str] = field(default_factory=list)
+    """Likewise, for what belongs to no node."""
+    vocabularies: list[str] = field(default_factory=list)
+    """Likewise, for lists of words that are no constant."""
+    unread: list[str] = field(default_factory=list)
+    """What decides results but could not be read."""
+    fingerprint: Fingerprint | None = None
 
     def constant(self, tensor: Tensor) -> list[Any] | None:
         return None if tensor.storage is None else self.small_constants.get(tensor.storage)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.digest import DIGEST_LENGTH
 from reportgen.core.model import DTYPE_BITS, Weights
 
-_DIGEST_LENGTH = 16
 _NATIVE = {
     **{f"{family}{bits}": np.dtype(f"{family}{bits}") for family in ("int", "uint") for bits in (8, 16, 32, 64)},
     **{f"q{name}": np.dtype(name) for name in ("int8", "uint8", "int16", "uint16", "int32")},
@@ -57,7 +57,7 @@ def summarize(chunks: Iterable[bytes], dtype: str, repeats_of_last: int = 0) -> 
             non_finite += values.size - finite.size
             least, most = float(finite.min(initial=math.inf)), float(finite.max(initial=-math.inf))
         low, high = min(low, least), max(high, most)
-    weights = Weights(digest.hexdigest()[:_DIGEST_LENGTH], stored, non_finite=non_finite)
+    weights = Weights(digest.hexdigest()[:DIGEST_LENGTH], stored, non_finite=non_finite)
     if count:
         weights.zero_share = round((zeros + repeats_of_last * (last == 0)) / (count + repeats_of_last), 4)
     # The range of one or two values would be the values themselves.

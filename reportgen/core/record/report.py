@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from reportgen.core.model import Finding, Format, Graph, Metadata, PackedFile, Signature
+from reportgen.core.model import Finding, Fingerprint, Format, Graph, Metadata, PackedFile, Signature
 from reportgen.core.record.architecture import Architecture
 from reportgen.core.record.budgets import BudgetCheck
 from reportgen.core.record.changes import ModelDiff
@@ -45,5 +45,7 @@ class Report(Struct, kw_only=True):
     interface: GraphInterface | None = None
     conversion: Conversion | None = None
     architecture: Architecture | None = None
+    fingerprint: Fingerprint | None = None
+    """None in the records of release 0.1.0."""
     changes: ModelDiff | None = None
     graphs: list[Graph]

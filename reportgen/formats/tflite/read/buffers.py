@@ -115,4 +115,5 @@ class Buffers:
         shown = name.replace("\\", "/").rpartition("/")[2]
         message = f"Weights are stored in '{shown}', which is not in the model's folder. They are counted but not read."
         self._model.findings.append(Finding("weights-file-missing", "warning", message))
+        self._model.unread.append(f"the weights in '{shown}'")
         return None

@@ -54,6 +54,10 @@ class Table:
         offset = self.fields[field]
         return int(_SCALARS[code].unpack_from(self.buffer.data, self.position + offset)[0]) if offset else default
 
+    def real(self, field: int) -> float:
+        offset = self.fields[field]
+        return float(_SCALARS["f"].unpack_from(self.buffer.data, self.position + offset)[0]) if offset else 0.0
+
     def table(self, field: int) -> "Table | None":
         if not (offset := self.fields[field]):
             return None

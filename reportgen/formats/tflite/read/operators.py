@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+from reportgen.core.digest import DIGEST_LENGTH, is_described
 from reportgen.core.extent import Extent
 from reportgen.core.model import OMITTED, Call, Node, Tensor
 from reportgen.errors import damaged
@@ -9,13 +10,13 @@ from reportgen.formats.tflite.read.flat import Table
 from reportgen.formats.tflite.read.options import (
     LARGEST_DECODED,
     OptionReader,
+    Options,
     flex_op_attributes,
     flexbuffer_map,
-    leaves_out,
     opaque,
 )
 from reportgen.formats.tflite.read.roles import ROLES
-from reportgen.formats.tflite.read.schema import OP_NAMES, ModelField, OpcodeField, OperatorField
+from reportgen.formats.tflite.read.schema import OP_NAMES, ModelField, OpcodeField, OperatorField, has_newer_fields
 from reportgen.formats.tflite.read.tensors import check_indices
 
 _SUBGRAPH_LISTS = {"branch_subgraph_indices": "branch", "called_computations": "computation", "subgraph": "body"}
@@ -40,11 +41,18 @@ def _read_opcode(table: Table) -> _Opcode:
 
 class OperatorReader:
     def __init__(self, root: Table, extent: Extent) -> None:
+        self._root = root
         self._extent = extent
+        self._bytecode_digests: dict[tuple[int, int], str] = {}
         self._opcodes = [_read_opcode(table) for table in root.tables(ModelField.OPERATOR_CODES)]
         self._subgraph_count = root.count(ModelField.SUBGRAPHS)
         self._options = OptionReader()
+        self._understood_all = True
         self.custom_option_bytes = 0
+
+    @property
+    def understood_all(self) -> bool:
+        return self._understood_all and self._options.understood_all
 
     def read(self, table: Table, index: int, tensors: list[Tensor]) -> Node:
         code = table.scalar(OperatorField.OPCODE, "I")
@@ -54,8 +62,12 @@ class OperatorReader:
         owner = f"op {index} ({op})"
         inputs = check_indices(table.numbers(OperatorField.INPUTS, "i"), len(tensors), owner, OMITTED)
         outputs = check_indices(table.numbers(OperatorField.OUTPUTS, "i"), len(tensors), owner, OMITTED)
-        outputs = [output for output in outputs if output != OMITTED]
-        options = self._options.builtin(table) if origin == "builtin" else self._custom_options(table, origin, owner)
+        if OMITTED in outputs or has_newer_fields(table, "Operator"):
+            self._understood_all = False
+            outputs = [output for output in outputs if output != OMITTED]
+        options, shares = (
+            self._options.builtin(table) if origin == "builtin" else Options(self._custom_options(table, origin, owner))
+        )
         activation = options.pop("fused_activation_function", "NONE") if origin == "builtin" else "NONE"
         return Node(
             # Operators have no names. People know them by their first output's.
@@ -69,6 +81,8 @@ class OperatorReader:
             version=version,
             activation=None if activation == "NONE" else str(activation),
             origin=origin,
+            shares=shares,
+            intermediates=[at for at in table.numbers(OperatorField.INTERMEDIATES, "i") if 0 <= at < len(tensors)],
         )
 
     def _custom_options(self, table: Table, origin: str, owner: str) -> dict[str, Any]:
@@ -82,11 +96,23 @@ class OperatorReader:
         decode = flex_op_attributes if origin == "flex" else flexbuffer_map
         decoded = decode(extent.read()) if size <= LARGEST_DECODED else None
         options = {"custom_options": opaque(size)} if decoded is None else decoded
-        if leaves_out(options):
+        if is_described(options):
             # What is left out may be a whole precompiled network, and a diff must see that change.
             table.buffer.spend(size)
-            options["digest"] = extent.sha256()[:16]
+            options["digest"] = extent.sha256()[:DIGEST_LENGTH]
+        if bytecode := self._bytecode_digest(options, owner):
+            options["digest"] = bytecode + options.get("digest", "")
         return options
+
+    def _bytecode_digest(self, options: dict[str, Any], owner: str) -> str | None:
+        """A network compiled for an NPU lies behind the flatbuffer."""
+        start, size = options.get("bytecode_offset"), options.get("bytecode_size")
+        if not (isinstance(start, int) and isinstance(size, int) and 0 <= start < start + size <= self._extent.size):
+            return None
+        if (start, size) not in self._bytecode_digests:
+            self._root.buffer.spend(size)
+            self._bytecode_digests[start, size] = self._extent.part(start, size, owner).sha256()[:DIGEST_LENGTH]
+        return self._bytecode_digests[start, size]
 
     def _calls(self, options: dict[str, Any], owner: str) -> list[Call]:
         calls = []

@@ -4,16 +4,18 @@ import re
 import struct
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from flatbuffers import flexbuffers
 
 from reportgen.core import wire
+from reportgen.core.digest import digest_of, is_described
 from reportgen.core.text import decode_name
 from reportgen.formats.tflite.read.flat import Table
-from reportgen.formats.tflite.read.schema import OperatorField, bindings, dtype_name, enum_names
+from reportgen.formats.tflite.read.schema import OperatorField, bindings, dtype_name, enum_names, has_newer_fields
 
 LARGEST_DECODED = 1 << 16
+NAMING_OPTIONS = frozenset({"container", "shared_name", "table_id", "bytecode_offset"})
 _LONGEST_LIST = 64
 _MOST_VALUES = 512
 _UNIONS = (
@@ -38,23 +40,34 @@ _ENUMS = {
 }
 _DTYPE_FIELD = re.compile(r"(_dtype|_data_type|out_type|output_type|bias_type)$")
 _FLEXBUFFER_FIELDS = ("composite_attributes", "custom_attributes")
-_NODE_ATTRIBUTE, _ATTRIBUTE_INTEGER, _ATTRIBUTE_BOOLEAN = 5, 3, 5
+_NODE_OP, _NODE_ATTRIBUTE, _ATTRIBUTE_INTEGER, _ATTRIBUTE_BOOLEAN = 2, 5, 3, 5
 _KEYWORD = re.compile(rb"[A-Za-z_][\w.]{0,39}")
+
+
+class Options(NamedTuple):
+    values: dict[str, Any]
+    shares: int | None = None
 
 
 class OptionReader:
     """Decodes each distinct options table once: a network repeats a handful."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[str, tuple[int, ...], bytes], dict[str, Any]] = {}
+        self.understood_all = True
+        self._known: dict[tuple[str, tuple[int, ...], bytes], Options] = {}
+        self._names: dict[tuple[Any, ...], int] = {}
 
-    def builtin(self, operator: Table) -> dict[str, Any]:
+    def builtin(self, operator: Table) -> Options:
         for type_field, field, names in _UNIONS:
             if (code := operator.scalar(type_field, "B")) and (table := operator.table(field)):
-                return dict(self._decode(table, names[code])) if code in names else {"options_type": code}
-        return {}
+                if code not in names:
+                    self.understood_all = False
+                    return Options({"options_type": code})
+                values, shares = self._decode(table, names[code])
+                return Options(dict(values), shares)
+        return Options({})
 
-    def _decode(self, table: Table, name: str) -> dict[str, Any]:
+    def _decode(self, table: Table, name: str) -> Options:
         data = table.buffer.data
         key = name, table.fields, bytes(data[table.position + 4 : table.position + table.inline_size])
         if key in self._known:
@@ -70,10 +83,20 @@ class OptionReader:
             for field, value in fields.items()
             if value is not None and (field != "quantizedBiasType" or value)  # 0 is unset there, not float32
         }
+        self.understood_all = self.understood_all and not has_newer_fields(table, name)
+        unnamed = {field: value for field, value in fields.items() if _snake_case(field) not in NAMING_OPTIONS}
+        if any(is_described(options.get(_snake_case(field))) for field in unnamed):
+            options["digest"] = digest_of([_raw(value) for value in unnamed.values()])
+        named = tuple(value or None for field, value in fields.items() if field not in unnamed)
+        decoded = Options(options, self._names.setdefault(named, len(self._names)) if named else None)
         # Vectors and strings lie outside the table's own bytes, so the key does not cover them.
         if all(value is None or isinstance(value, int | float) for value in fields.values()):
-            self._known[key] = options
-        return options
+            self._known[key] = decoded
+        return decoded
+
+
+def _raw(value: Any) -> Any:
+    return value.tobytes() if hasattr(value, "tobytes") else value
 
 
 @cache
@@ -106,13 +129,6 @@ def _many(count: int) -> str:
     return f"<{count:,} values>"
 
 
-def leaves_out(value: Any) -> bool:
-    """Whether any part of a decoded option is only described. No keyword starts with "<"."""
-    if isinstance(value, dict | list):
-        return any(map(leaves_out, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str) and value.startswith("<")
-
-
 def flexbuffer_map(raw: bytes) -> dict[str, Any] | None:
     """None where the bytes are something else, such as a raw struct."""
     try:
@@ -123,19 +139,20 @@ def flexbuffer_map(raw: bytes) -> dict[str, Any] | None:
 
 
 def flex_op_attributes(raw: bytes) -> dict[str, Any] | None:
-    """The integer and boolean attributes in a Flex op's options, which are its name and a serialized NodeDef."""
+    """From its name and a serialized NodeDef. Integers and booleans are shown, and all go into a digest."""
     try:
         node = bytes(flexbuffers.GetRoot(raw).AsVector[1].AsStringBytes)
     except Exception:  # as above
         return None
     attributes: dict[str, Any] = {}
-    for entry in wire.fields(node, _NODE_ATTRIBUTE):
+    entries = sorted(wire.fields(node, _NODE_ATTRIBUTE))
+    for entry in entries:
         name, value = decode_name(wire.first(entry, 1)), wire.first(entry, 2)
         if (number := wire.integer(value, _ATTRIBUTE_INTEGER)) is not None:
             attributes[name] = number
         elif (flag := wire.integer(value, _ATTRIBUTE_BOOLEAN)) is not None:
             attributes[name] = bool(flag)
-    return dict(sorted(attributes.items()))
+    return dict(sorted(attributes.items())) | {"digest": digest_of((wire.first(node, _NODE_OP), entries))}
 
 
 def _plain_reference(reference: Any, allowance: Iterator[int]) -> Any:

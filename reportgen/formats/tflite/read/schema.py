@@ -1,8 +1,12 @@
 """Names from LiteRT's bindings, and field positions of the tables that are read directly."""
 
+from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 from ai_edge_litert import schema_py_generated
+
+from reportgen.formats.tflite.read.flat import Table
 
 bindings: Any = schema_py_generated
 
@@ -17,6 +21,19 @@ _DTYPES = {code: name.lower() for code, name in enum_names("TensorType").items()
 
 def dtype_name(code: int) -> str:
     return _DTYPES.get(code) or f"type_{code}"
+
+
+@cache
+def _field_count(table: str) -> int:
+    """The bindings tell it only to a builder."""
+    counts: list[int] = []
+    getattr(bindings, f"{table}Start")(SimpleNamespace(StartObject=counts.append))
+    return counts[0]
+
+
+def has_newer_fields(table: Table, kind: str) -> bool:
+    """Whether it sets a field that the installed schema lacks."""
+    return any(table.fields[_field_count(kind) :])
 
 
 class ModelField:
@@ -41,7 +58,7 @@ class BlockField:
 
 class OperatorField:
     OPCODE, INPUTS, OUTPUTS, OPTIONS_TYPE, OPTIONS, CUSTOM_OPTIONS = range(6)
-    LARGE_OFFSET, LARGE_SIZE, OPTIONS_2_TYPE, OPTIONS_2 = range(9, 13)
+    INTERMEDIATES, LARGE_OFFSET, LARGE_SIZE, OPTIONS_2_TYPE, OPTIONS_2 = range(8, 13)
 
 
 class OpcodeField:

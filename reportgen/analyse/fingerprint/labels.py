@@ -1,0 +1,70 @@
+"""What one node or tensor contributes to a fingerprint, apart from its edges."""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from reportgen.core.model import SMALL_ELEMENTS, Node, Tensor, elements, is_float
+
+
+class Label(NamedTuple):
+    structure: Any
+    values: Any
+    """What training or calibration changes."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    naming_options: Container[str]
+    """Options that only name something, or say where it is stored."""
+    stores_shapes: bool
+    """Whether the runtime takes every tensor's shape from the file."""
+    compiled_ops: Container[str] = ()
+    """Those whose options hold a whole network."""
+    small_constants: Mapping[int, list[Any]] = field(default_factory=dict)
+    """Where the format can store the same values in two ways, so that their digests differ."""
+    _options: dict[int, list[tuple[str, Any]]] = field(default_factory=dict)
+
+    def of_node(self, node: Node, tensors: Sequence[Tensor]) -> Label:
+        made = [self.of_tensor(tensors[index], tensors) for index in (*node.outputs, *node.intermediates)]
+        settings, learned = self._settings(node), [label.values for label in made]
+        if node.op in self.compiled_ops:
+            settings, learned = [], [settings, *learned]
+        return Label((node.op, node.version, node.activation, settings, [label.structure for label in made]), learned)
+
+    def of_tensor(self, tensor: Tensor, tensors: Sequence[Tensor]) -> Label:
+        shapes = (tensor.shape, tensor.assumed_shape) if self.stores_shapes else tensor.weights and tensor.shape
+        structure = [tensor.dtype, tensor.kind == "variable", shapes]
+        values: list[Any] = [tensor.layout]
+        if tensor.weights:
+            (values if _is_learned(tensor) else structure).append(self._content(tensor))
+        if quantization := tensor.quantization:
+            structure += quantization.scheme, quantization.axis, quantization.block_size
+            values += quantization.scale, quantization.zero_point
+            for index in (quantization.scale_tensor, quantization.zero_point_tensor):
+                if index is not None and 0 <= index < len(tensors):
+                    values += tensors[index].dtype, tensors[index].shape, self._content(tensors[index])
+        return Label(structure, values)
+
+    def _content(self, tensor: Tensor) -> Any:
+        few = None if tensor.storage is None else self.small_constants.get(tensor.storage)
+        return few or (tensor.weights and tensor.weights.digest)
+
+    def _settings(self, node: Node) -> list[tuple[str, Any]]:
+        # A graph's nodes share a few dictionaries of options.
+        if id(node.options) not in self._options:
+            is_unknown = node.origin == "custom" and node.op not in self.compiled_ops
+            called = {call.role for call in node.calls}
+            self._options[id(node.options)] = [
+                (name, value)
+                for name, value in node.options.items()
+                if name not in called and (is_unknown or name not in self.naming_options)
+            ]
+        return self._options[id(node.options)]
+
+
+def _is_learned(tensor: Tensor) -> bool:
+    """A few plain integers are an op's settings, and text is a pattern or a vocabulary."""
+    if is_float(tensor.dtype) or tensor.quantization or tensor.kind == "variable" or tensor.dtype.startswith("q"):
+        return True
+    return tensor.dtype != "string" and (elements(tensor.shape) or 0) > SMALL_ELEMENTS
