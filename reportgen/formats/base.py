@@ -29,6 +29,8 @@ class Format(ABC):
     extensions: ClassVar[frozenset[str]]
     owns_extensions: ClassVar[bool] = True
     """Whether any other file under one of them is a failed download, rather than a file to skip."""
+    folder_names: ClassVar[tuple[str, ...]] = ()
+    """A file of this name makes its whole folder the model."""
     called_by_position: ClassVar[bool] = False
     """Whether the order of inputs and outputs matters to callers."""
     takes_stated_ports: ClassVar[bool] = False

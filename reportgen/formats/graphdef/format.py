@@ -30,9 +30,11 @@ class GraphFormat(Format):
     def examine(self, source: ModelSource, stated: ModelSettings, cautious: bool = False) -> Examined:
         require_tensorflow(source.source)
         from reportgen.formats.graphdef.analyse.report import analyse_graph
+        from reportgen.formats.graphdef.fingerprint import with_fingerprint
         from reportgen.formats.graphdef.read.reader import read_graph
 
-        return Examined(analyse_graph(read_graph(source, infer_shapes=not cautious), source, stated))
+        model = read_graph(source, infer_shapes=not cautious)
+        return Examined(with_fingerprint(analyse_graph(model, source, stated), model))
 
 
 class MetaGraphFormat(GraphFormat):
@@ -50,8 +52,10 @@ class MetaGraphFormat(GraphFormat):
 
 
 class SavedModelFormat(GraphFormat):
+    folder_names = ("saved_model.pb", "saved_model.pbtxt")
+
     def folder_files(self, path: Path) -> list[Path] | None:
-        if path.name.lower() not in ("saved_model.pb", "saved_model.pbtxt"):
+        if path.name.lower() not in self.folder_names:
             return None
         return sorted(file for file in path.parent.glob("variables/variables.*") if file.is_file())
 

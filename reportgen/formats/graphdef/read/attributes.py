@@ -71,6 +71,8 @@ def read_constant(proto: Any) -> tuple[Weights, list[Any] | None]:
     dtype, count = dtype_name(proto.dtype), elements(read_shape(proto.tensor_shape)) or 0
     raw, repeats = proto.tensor_content, 0
     chunks: Iterable[bytes]
+    if not raw and (dtype in ("variant", "resource") or proto.float8_val):
+        return summarize([proto.SerializeToString(deterministic=True)], "unknown"), None
     if raw or dtype not in DTYPE_BITS or dtype.startswith("complex"):
         raw = raw or joined_texts(proto.string_val) or np.array([*proto.scomplex_val, *proto.dcomplex_val]).tobytes()
         chunks = (raw[start : start + CHUNK_BYTES] for start in range(0, len(raw), CHUNK_BYTES))

@@ -133,6 +133,7 @@ class BodyBuilder:
         node = Node(
             name, kind.op, [], [], kind.roles, options=kind.options, origin="builtin" if kind.known else "custom"
         )
+        node.shares = kind.shares
         if kind.functions:
             indices = self._function_indices
             node.calls = [Call(role, indices[function]) for role, function in kind.functions if function in indices]

@@ -5,10 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reportgen import limits
+from reportgen.core.digest import digest_of, is_described
 from reportgen.core.model import Shape, Weights, elements
 from reportgen.formats.graphdef.read.attributes import dtype_name, plain_value, read_constant, read_shape
 from reportgen.formats.graphdef.read.private_api import op_definition
 
+NAMING_OPTIONS = frozenset(
+    {"container", "shared_name", "frame_name", "debug_name", "tensor_array_name", "config_proto"}
+)
+"""These name something, or the machine that wrote the graph."""
+_PRIVATE_THAT_MATTER = ("_kernel", "_XlaMustCompile")
 VARIABLE_OPS = frozenset({"Variable", "VariableV2", "VarHandleOp"})
 LAST_PRODUCER_WITHOUT_SCALARS = 21
 # Shape inference reads constants that hold sizes. It needs only the shape of the rest.
@@ -27,6 +33,7 @@ class NodeKind:
     first_ports: dict[str, int] = field(default_factory=dict)
     stored_shapes: list[Shape] = field(default_factory=list)
     functions: list[tuple[str, str]] = field(default_factory=list)
+    shares: int | None = None
     weights: Weights | None = None
     values: list[Any] | None = None
     texts: Sequence[bytes] = ()
@@ -40,6 +47,7 @@ class Kinds:
         self._functions = functions
         self._producer = producer
         self._known: dict[bytes, NodeKind] = {}
+        self._names: dict[tuple[bytes, ...], int] = {}
 
     def of(self, node: Any) -> NodeKind:
         """Clears the node's name, inputs and device."""
@@ -58,6 +66,9 @@ class Kinds:
     def _describe(self, node: Any) -> NodeKind:
         stored = node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()
         stored_shapes = [read_shape(shape) for shape in stored]
+        hidden: dict[str, object] = {
+            name: _content(node.attr[name]) for name in _PRIVATE_THAT_MATTER if name in node.attr
+        }
         # Stored shapes are often stale, and would make TensorFlow refuse any other input size.
         for private in [name for name in node.attr if name.startswith("_")]:
             del node.attr[private]
@@ -66,15 +77,24 @@ class Kinds:
             kind.for_inference = node.SerializeToString()
             return kind
         kind = NodeKind(node.op, stored_shapes=stored_shapes)
-        for name, attribute in sorted(node.attr.items()):
-            kind.options[name] = plain_value(name, attribute)
-            called = [attribute.func] if attribute.HasField("func") else attribute.list.func
-            kind.functions += [(name, function.name) for function in called]
-        if function := self._functions.get(node.op):
+        function = self._functions.get(node.op)
+        definition = function.signature if function else op_definition(node.op)
+        # Exporters may strip attributes that have their default value.
+        defaults = (
+            attribute for attribute in (definition.attr if definition else ()) if attribute.HasField("default_value")
+        )
+        attributes = {attribute.name: attribute.default_value for attribute in defaults} | dict(node.attr)
+        _add_options(kind, attributes, hidden)
+        names = tuple(
+            attributes[name].s if name in attributes else b"" for name in ("container", "shared_name", "frame_name")
+        )
+        if any(names[1:]):
+            kind.shares = self._names.setdefault(names, len(self._names))
+        if definition:
+            _apply_definition(kind, definition, attributes)
+        if function:
             kind.functions.insert(0, ("f", node.op))
-            _apply_definition(kind, function.signature, node.attr)
-        elif definition := op_definition(node.op):
-            _apply_definition(kind, definition, node.attr)
+        elif definition:
             kind.for_inference = node.SerializeToString()
         if "shape" in node.attr and (node.op in VARIABLE_OPS or node.op.startswith("Placeholder")):
             shape = read_shape(node.attr["shape"].shape)
@@ -104,8 +124,25 @@ def _constant_kind(op: str, tensor: Any) -> NodeKind:
     )
 
 
-def _apply_definition(kind: NodeKind, definition: Any, given: Any) -> None:
-    # Exporters may strip attributes that have their default value.
+def _add_options(kind: NodeKind, attributes: Mapping[str, Any], hidden: dict[str, object]) -> None:
+    """What is not published goes into one digest, so that a change to it shows."""
+    for name, attribute in sorted(attributes.items()):
+        kind.options[name] = plain_value(name, attribute)
+        called = [attribute.func] if attribute.HasField("func") else attribute.list.func
+        kind.functions += [(name, function.name) for function in called]
+        if any(function.attr for function in called):
+            hidden[name] = [{key: _content(value) for key, value in sorted(one.attr.items())} for one in called]
+        elif is_described(kind.options[name]) and name not in NAMING_OPTIONS and not called:
+            hidden[name] = _content(attribute)
+    if hidden:
+        kind.options["digest"] = digest_of(hidden)
+
+
+def _content(attribute: Any) -> bytes:
+    return bytes(attribute.SerializeToString(deterministic=True))
+
+
+def _apply_definition(kind: NodeKind, definition: Any, given: Mapping[str, Any]) -> None:
     attributes = {attribute.name: attribute.default_value for attribute in definition.attr} | dict(given)
     kind.known = True
     for argument in definition.input_arg:

@@ -17,7 +17,7 @@ from reportgen.formats.graphdef.read.inference import Inference
 from reportgen.formats.graphdef.read.parse import parse
 from reportgen.formats.graphdef.read.ranges import attach_ranges
 from reportgen.formats.graphdef.read.signatures import read_signatures
-from reportgen.formats.graphdef.read.variables import attach_variables
+from reportgen.formats.graphdef.read.variables import UNREAD, attach_variables
 
 
 def read_graph(source: ModelSource, infer_shapes: bool) -> GraphModel:
@@ -61,6 +61,8 @@ def _add_variables(model: GraphModel, bodies: list[Body], source: ModelSource, r
         return
     prefix = variables_prefix(source)
     in_variables = attach_variables(model, bodies, prefix) if prefix and read_values else 0
+    if not (prefix and read_values):
+        model.unread.append(UNREAD)
     if source.companions:
         model.other_bytes["Rest of the variables' files"] = (
             sum(path.stat().st_size for path in source.companions) - in_variables

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen import limits
+from reportgen.core.digest import digest_of
 from reportgen.core.extent import CHUNK_BYTES
 from reportgen.core.model import Finding, Model, Tensor, Weights
 from reportgen.core.text import decode_name, plural, some_of
@@ -16,6 +17,7 @@ from reportgen.core.weights import joined_texts, summarize
 from reportgen.formats.graphdef.read.graphs import Body
 from reportgen.formats.graphdef.read.runtime import tf
 
+UNREAD = "the values of its variables"
 _RESTORES = ("RestoreV2", "RestoreSlice", "Restore")
 _ASSIGNS = ("Assign", "AssignVariableOp")
 # These hold the names of Python objects, which decide no result.
@@ -45,19 +47,25 @@ def attach_variables(model: Model, bodies: Sequence[Body], prefix: Path) -> int:
             for storage, entry in (by_name | entries).items()
             if checkpoint.has_tensor(entry.key)
         }
-        extras = [_read(checkpoint, entry) for entry in others if checkpoint.has_tensor(entry.key)]
+        others = {entry for entry in others if checkpoint.has_tensor(entry.key)}
+        tables = [_table(checkpoint, entry.key) for entry in others if entry.key.endswith(b"-keys")]
+        extras = [_read(checkpoint, entry) for entry in others if not entry.key.endswith((b"-keys", b"-values"))]
     except (tf.errors.OpError, RuntimeError, ValueError, IndexError):
         message = "TensorFlow cannot read the checkpoint with the variables' values. It may be cut short."
         model.findings.append(Finding("variables-damaged", "warning", message))
+        model.unread.append(UNREAD)
         return 0
+    model.vocabularies += tables
+    model.other_values += tables
     model.other_values += (found.digest for found in extras if found and found.digest)
     for graph in model.graphs:
         for tensor in graph.tensors:
             if tensor.storage in weights:
                 tensor.weights = weights[tensor.storage]
-    if absent := [decode_name(entry.key) for storage, entry in entries.items() if storage not in weights]:
-        message = f"The checkpoint lacks {plural(len(absent), 'variable')} of the graph: {some_of(sorted(absent), 3)}."
+    if absent := [decode_name(entry.key) for storage, entry in entries.items() if not weights.get(storage)]:
+        message = f"The checkpoint gives no value for {plural(len(absent), 'variable')}: {some_of(sorted(absent), 3)}."
         model.findings.append(Finding("variables-incomplete", "info", message))
+        model.unread.append(UNREAD)
     return sum(found.stored_bytes for found in weights.values() if found)
 
 
@@ -93,6 +101,12 @@ def _assigned_to(wiring: Wiring, tensor: int) -> Tensor | None:
             if node.op in _ASSIGNS:
                 return wiring.tensors[node.inputs[0]]
     return None
+
+
+def _table(checkpoint: Any, key: bytes) -> str:
+    """A mutable table is saved in no fixed order."""
+    keys, values = checkpoint.get_tensor(key), checkpoint.get_tensor(key.removesuffix(b"keys") + b"values")
+    return digest_of(sorted(zip(keys.tolist(), values.tolist(), strict=True)))
 
 
 def _read(checkpoint: Any, entry: _Entry) -> Weights | None:
