@@ -2,24 +2,26 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
+from reportgen.compare.alignment import align_in_tiers, match_in_any_order
 from reportgen.core.model import OMITTED, Graph, Node, Tensor
 from reportgen.core.record.changes import LayerChange
 from reportgen.core.text import compact_shape, value_text
 from reportgen.core.topology import Wiring, postorder, reach
 
-# SequenceMatcher is quadratic at best, so long runs are matched a window at a time.
-_WINDOW = 400
 # These hold names, or follow from types that are compared anyway.
-_IGNORED_OPTIONS = frozenset({"T", "dtype", "shared_name", "container", "frame_name", "digest", "config_proto"})
+_IGNORED_OPTIONS = frozenset(
+    {"T", "dtype", "shared_name", "container", "frame_name", "digest", "config_proto", "debug_name"}
+)
 _CONVERSIONS = ("QUANTIZE", "DEQUANTIZE", "Identity")
+_INPUTS = -1
 
 
 @dataclass
 class LayerDiff:
     changes: list[LayerChange] = field(default_factory=list)
     new_weights: int = 0
+    is_partial: bool = False
 
 
 class _Layers(Wiring):
@@ -27,6 +29,8 @@ class _Layers(Wiring):
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
+        data = (index for index in graph.inputs if graph.tensors[index].storage is None)
+        self._input_positions = {index: position for position, index in enumerate(data)}
         ends = sorted(graph.outputs, key=lambda index: compact_shape(self.tensors[index].shape))
         order = postorder([*self.producers_of(ends), *range(len(self.nodes))], self.parents.__getitem__)
         self.visible = [
@@ -59,25 +63,35 @@ class _Layers(Wiring):
             or ((made_by := self.producer[at]) is not None and self.is_folded(made_by))
         )
 
-    def feeders(self, index: int) -> list[int]:
-        """The layers that feed it, seen through mere conversions."""
+    def feeders(self, index: int) -> list[tuple[int, int, int]]:
+        """Each operand that a layer or an input feeds, seen through mere conversions: its position, node and port.
+
+        An input that no node produces counts as a port of the node `_INPUTS`.
+        """
         found = []
-        for parent in self.parents[index]:
+        for position, tensor in enumerate(self.nodes[index].inputs):
+            parent = None if tensor == OMITTED else self.producer[tensor]
             for _ in range(4):
-                if self.nodes[parent].op in _CONVERSIONS and self.parents[parent]:
-                    parent = self.parents[parent][0]
-            found.append(parent)
-        return [parent for parent in found if not self.is_folded(parent)]
+                if parent is not None and self.nodes[parent].op in _CONVERSIONS and self.nodes[parent].inputs:
+                    tensor = self.nodes[parent].inputs[0]
+                    parent = self.producer[tensor]
+            if parent is not None and not self.is_folded(parent):
+                found.append((position, parent, self.nodes[parent].outputs.index(tensor)))
+            elif parent is None and tensor in self._input_positions:
+                found.append((position, _INPUTS, self._input_positions[tensor]))
+        return found
 
 
-def compare_layers(old_graphs: Sequence[Graph], new_graphs: Sequence[Graph]) -> LayerDiff:
-    diff = LayerDiff()
+def compare_layers(old_graphs: Sequence[Graph], new_graphs: Sequence[Graph], is_partial: bool) -> LayerDiff:
+    """With `is_partial`, one side may lack options and the values of variables, so their absence means nothing."""
+    diff = LayerDiff(is_partial=is_partial)
     old_used, new_used = ([at for at, graph in enumerate(graphs) if graph.used] for graphs in (old_graphs, new_graphs))
     outlines = [
         [tuple(node.op for node in graphs[at].nodes) for at in used[1:]]
         for graphs, used in ((old_graphs, old_used), (new_graphs, new_used))
     ]
-    pairs = {0: 0} | {old_used[1:][a]: new_used[1:][b] for a, b in _match_graphs(*outlines)}
+    # Not by name, since functions' names carry arbitrary numbers.
+    pairs = {0: 0} | {old_used[1:][a]: new_used[1:][b] for a, b in match_in_any_order(*outlines)}
     nothing = Graph("", [], [], [], [])
     for at in old_used:
         other = pairs.get(at)
@@ -89,56 +103,27 @@ def compare_layers(old_graphs: Sequence[Graph], new_graphs: Sequence[Graph]) -> 
     return diff
 
 
-def _match_graphs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """Those with the same ops first, since function names carry arbitrary numbers. The rest pair off in order."""
-    free: dict[Hashable, list[int]] = {}
-    for at, outline in reversed(list(enumerate(new))):
-        free.setdefault(outline, []).append(at)
-    pairs = {at: free[outline].pop() for at, outline in enumerate(old) if free.get(outline)}
-    rest = sorted(at for left in free.values() for at in left)
-    return [*pairs.items(), *zip((at for at in range(len(old)) if at not in pairs), rest, strict=False)]
-
-
-def _align(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """Positions of equal items, in order."""
-    pairs: list[tuple[int, int]] = []
-    a = b = 0
-    while a < len(old) and b < len(new):
-        if old[a] == new[b]:
-            pairs.append((a, b))
-            a, b = a + 1, b + 1
-            continue
-        matcher = SequenceMatcher(None, old[a : a + _WINDOW], new[b : b + _WINDOW], autojunk=False)
-        found = [
-            (a + block.a + at, b + block.b + at) for block in matcher.get_matching_blocks() for at in range(block.size)
-        ]
-        pairs += found
-        if a + _WINDOW >= len(old) and b + _WINDOW >= len(new):
-            break
-        a, b = (found[-1][0] + 1, found[-1][1] + 1) if found else (a + _WINDOW, b + _WINDOW)
-    return pairs
-
-
 def _pair_layers(old: _Layers, new: _Layers) -> dict[int, int]:
-    """Equal layers anchor the alignment. In the gaps between them, the same op is enough."""
-    keys = [
-        [(side.nodes[at].op, side.output_shapes(at), side.operand_shapes(at)) for at in side.visible]
-        for side in (old, new)
-    ]
-    pairs: dict[int, int] = {}
-    a = b = 0
-    for next_a, next_b in (*_align(*keys), (len(old.visible), len(new.visible))):
-        if a < next_a and b < next_b:
-            gap = _align([key[0] for key in keys[0][a:next_a]], [key[0] for key in keys[1][b:next_b]])
-            pairs |= {old.visible[a + x]: new.visible[b + y] for x, y in gap}
-        if next_a < len(old.visible):
-            pairs[old.visible[next_a]] = new.visible[next_b]
-        a, b = next_a + 1, next_b + 1
-    return pairs
+    """Equal weights anchor the alignment, then equal shapes. In the gaps that are left, the same op is enough."""
+
+    def keys(side: _Layers, compares_shapes: bool) -> list[list[Hashable]]:
+        rows: list[list[Hashable]] = []
+        for at in side.visible:
+            op, operands = side.nodes[at].op, side.operand_shapes(at)
+            digests = tuple(tensor.weights.digest for tensor in side.stored(at) if tensor.weights)
+            by_weights = (op, operands, digests) if side.nodes[at].parameters and digests else None
+            by_shapes = (op, operands, side.output_shapes(at)) if compares_shapes else None
+            rows.append([by_weights, by_shapes, (op, operands), op])
+        return rows
+
+    # With another input size, equal shapes are a coincidence.
+    sizes = [[side.tensors[at].shape for at in side.graph.inputs] for side in (old, new)]
+    aligned = align_in_tiers(keys(old, sizes[0] == sizes[1]), keys(new, sizes[0] == sizes[1]))
+    return {old.visible[a]: new.visible[b] for a, b in aligned}
 
 
 def _compare(old: _Layers, new: _Layers, old_index: int, new_index: int, diff: LayerDiff) -> None:
-    pairs = _pair_layers(old, new)
+    pairs = _pair_layers(old, new) | {_INPUTS: _INPUTS}
     origins = {after: before for before, after in pairs.items()}
     for at in old.visible:
         if at not in pairs:
@@ -149,24 +134,28 @@ def _compare(old: _Layers, new: _Layers, old_index: int, new_index: int, diff: L
             diff.changes.append(LayerChange("added", new_index, at, node.op, node.name, ""))
             continue
         stored = old.stored(before), new.stored(at)
-        details = list(_differences(old, before, new, at, stored))
-        feeders = [pairs.get(parent) for parent in old.feeders(before)], new.feeders(at)
+        details = [*_differences(old, before, new, at, stored), *_options(old.nodes[before], node, diff.is_partial)]
+        fed = [(position, pairs.get(parent), port) for position, parent, port in old.feeders(before)], new.feeders(at)
         # An added or removed neighbour is reported as that, not as new wiring.
-        if feeders[0] != feeders[1] and None not in feeders[0] and all(parent in origins for parent in feeders[1]):
+        is_known = all(feeder[1] is not None for feeder in fed[0]) and all(feeder[1] in origins for feeder in fed[1])
+        if is_known and fed[0] != fed[1]:
             details.append("other inputs")
+        digests = old.nodes[before].options.get("digest"), node.options.get("digest")
+        is_hidden_change = digests[0] != digests[1] and not (diff.is_partial and None in digests)
+        if is_hidden_change and not details:
+            details.append("a setting that is not shown")
         if details:
             diff.changes.append(LayerChange("changed", new_index, at, node.op, node.name, "; ".join(details)))
-        elif _learned(old, before, stored[0]) != _learned(new, at, stored[1]):
+        learned = _learned(old, before, stored[0], diff.is_partial), _learned(new, at, stored[1], diff.is_partial)
+        if not details and learned[0] != learned[1]:
             diff.new_weights += 1
 
 
-def _learned(layers: _Layers, index: int, stored: list[Tensor]) -> object:
+def _learned(layers: _Layers, index: int, stored: list[Tensor], is_partial: bool) -> object:
     """What retraining changes: values and calibration."""
-    node = layers.nodes[index]
-    tensors = (*stored, *(layers.tensors[at] for at in node.outputs))
-    return node.options.get("digest"), [
-        (tensor.weights and tensor.weights.digest, tensor.quantization) for tensor in tensors
-    ]
+    tensors = (*stored, *(layers.tensors[at] for at in layers.nodes[index].outputs))
+    compared = (tensor for tensor in tensors if not (is_partial and tensor.kind == "variable"))
+    return [(tensor.weights and tensor.weights.digest, tensor.quantization) for tensor in compared]
 
 
 def _differences(
@@ -186,14 +175,16 @@ def _differences(
         }
 
     was, now = facts(old, before, stored[0]), facts(new, after, stored[1])
-    retyped = (was["type"], was["weights"]) != (now["type"], now["weights"])
     for name in was:
         if was[name] != now[name]:
             yield f"{name} {was[name] or 'none'} → {now[name] or 'none'}"
-    old_node, new_node = old.nodes[before], new.nodes[after]
-    # Options that only one converter writes, or that come with the new type, say nothing more.
-    for name, value in old_node.options.items():
-        other = new_node.options.get(name, value)
-        is_noise = name in _IGNORED_OPTIONS or old_node.calls or (retyped and ("quantize" in name or "int16" in name))
-        if other != value and not is_noise:
-            yield f"{name} {value_text(value)} → {value_text(other)}"
+
+
+def _options(old: Node, new: Node, is_partial: bool) -> Iterator[str]:
+    for name in {**old.options, **new.options} if not old.calls else ():
+        was, now = old.options.get(name), new.options.get(name)
+        # These come with a new type, and say nothing more.
+        is_noise = name in _IGNORED_OPTIONS or "quantize" in name or "int16" in name
+        if was != now and not is_noise and not (is_partial and None in (was, now)):
+            before, after = ("none" if value is None else value_text(value) for value in (was, now))
+            yield f"{name} {before} → {after}"

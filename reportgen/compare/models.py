@@ -1,60 +1,134 @@
-"""Compare two records of one model."""
+"""Compare two records of one model. What is not proved the same is never called so."""
 
-from reportgen.compare.interface import breaking_changes
-from reportgen.compare.layers import compare_layers
+from collections.abc import Iterator, Mapping
+
+from reportgen.compare.causes import explained
+from reportgen.compare.files import file_changes, nearby_changes
+from reportgen.compare.layers import LayerDiff, compare_layers
+from reportgen.compare.ports import main_sides, other_sides, port_changes
+from reportgen.compare.preparation import feature_changes, processing_changes, vocabulary_changes
+from reportgen.compare.runtime import runtime_changes, unknown_targets
 from reportgen.core.model import Finding
-from reportgen.core.record.changes import Change, Figure, ModelDiff
+from reportgen.core.record.changes import Change, Figure, ModelDiff, Status
 from reportgen.core.record.report import Report
+from reportgen.core.release import StoredRecord
+from reportgen.core.serial import read_stored
 from reportgen.core.text import plural
+from reportgen.formats.table import FORMATS
 
-_VARIABLES = "Variables SHA-256"
+_BEYOND_OLD_RECORDS = (
+    "what release 0.1.0 did not record: wiring, unpublished settings, variables, assets, the rest of a bundle, "
+    "tf.Example features, and processing other than normalization and sample rate"
+)
+
+
+def compare_with(partner: StoredRecord | None, new: Report) -> ModelDiff:
+    if partner is None:
+        return ModelDiff(new.source, None, "added")
+    if partner.failure:
+        message = f"Its baseline could not be read, so it may break callers. {partner.failure}"
+        return ModelDiff(new.source, partner.source, "unknown", [Change("baseline-unreadable", True, message)])
+    return compare_models(read_stored(partner.json, Report, f"The record of {partner.source}"), new)
 
 
 def compare_models(old: Report | None, new: Report) -> ModelDiff:
     if old is None:
-        return ModelDiff(new.source, None, "added")
-    diff = ModelDiff(new.source, old.source, "identical")
-    if old.sha256 == new.sha256 and _digests(old) == _digests(new):  # weights may lie in other files
-        return diff
-    layers = compare_layers(old.graphs, new.graphs)
-    diff.changes = sorted(breaking_changes(old, new), key=lambda change: not change.breaking)
-    diff.layers, diff.new_weights = layers.changes, layers.new_weights
-    diff.figures = [
-        Figure(name, was, now)
-        for (name, was), now in zip(_figures(old).items(), _figures(new).values(), strict=True)
-        if was != now
+        return compare_with(None, new)
+    if old.sha256 == new.sha256 and _other_content(old) == _other_content(new):
+        changes = list(nearby_changes(old, new))
+        return ModelDiff(new.source, old.source, "changed" if changes else "identical", changes)
+    same_runtime = FORMATS[old.format].runtime == FORMATS[new.format].runtime
+    layers = _layers(old, new) if same_runtime else LayerDiff()
+    sides = [*main_sides(old, new), *other_sides(old, new)]
+    changes = [
+        *(change for side in sides for change in port_changes(side, old, new)),
+        *processing_changes(sides[:2], old, new),
+        *feature_changes(old, new),
+        *file_changes(old, new),
+        *runtime_changes(old, new),
     ]
-    diff.op_counts = [
-        Figure(op, old.op_counts.get(op, 0), new.op_counts.get(op, 0))
-        for op in sorted(old.op_counts.keys() | new.op_counts.keys())
-        if old.op_counts.get(op) != new.op_counts.get(op)
-    ]
-    if (was := old.quantization.verdict) != (now := new.quantization.verdict):
-        diff.changes.append(Change("quantization", False, f"Quantization changed from {was} to {now}."))
-    if layers.new_weights:
-        diff.changes.append(
-            Change("weights", False, f"New weights or calibration in {plural(layers.new_weights, 'layer')}.")
-        )
-    if new_variables := old.details.get(_VARIABLES) != new.details.get(_VARIABLES):
-        diff.changes.append(Change("weights", False, "The stored variables changed."))
-    if diff.layers:
-        diff.status = "changed"
-    elif layers.new_weights or new_variables:
-        diff.status = "new weights"
+    if same_runtime:
+        changes += [*vocabulary_changes(old, new), *_inner_changes(old, new, layers)]
     else:
-        diff.status = "changed" if diff.breaking else "same structure and weights"
-    return diff
+        changes.append(Change("format", True, f"The format changed from {old.format} to {new.format}."))
+    return ModelDiff(
+        source=new.source,
+        old_source=old.source,
+        status=_status(old, new, changes, layers),
+        changes=explained(changes, sides),
+        figures=_differing(_figures(old), _figures(new), None),
+        op_counts=_differing(dict(sorted(old.op_counts.items())), dict(sorted(new.op_counts.items())), 0),
+        layers=layers.changes,
+        new_weights=layers.new_weights,
+        not_compared=[*_unread(old, new), *(unknown_targets(old, new) if same_runtime else ())],
+    )
 
 
 def breaking_findings(diff: ModelDiff) -> list[Finding]:
-    if not (breaking := diff.breaking):
+    if not (lines := list(dict.fromkeys(change.cause or change.message for change in diff.breaking))):
         return []
-    more = f" And {len(breaking) - 1} more." if len(breaking) > 1 else ""
-    return [Finding("breaking-change", "warning", f"Since the baseline: {breaking[0].message}{more}")]
+    more = f" And {len(lines) - 1} more." if len(lines) > 1 else ""
+    return [Finding("breaking-change", "warning", f"Since the baseline: {lines[0]}{more}")]
 
 
-def _digests(report: Report) -> list[str | None]:
-    return [tensor.weights.digest for graph in report.graphs for tensor in graph.tensors if tensor.weights]
+def _other_content(report: Report) -> object:
+    """All that belongs to a model and is outside its hash. Weights may lie in files that it names."""
+    tensors = (tensor for graph in report.graphs for tensor in graph.tensors if tensor.kind != "variable")
+    files = [(file.role == "variables" or file.name, file.digest) for file in report.other_files]
+    return files, [tensor.weights.digest for tensor in tensors if tensor.weights]
+
+
+def _layers(old: Report, new: Report) -> LayerDiff:
+    """The fingerprints decide whether anything changed. Aligning the layers only says where."""
+    before, after = old.fingerprint, new.fingerprint
+    if before is None or after is None:
+        return compare_layers(old.graphs, new.graphs, is_partial=True)
+    if before.structure != after.structure:
+        return compare_layers(old.graphs, new.graphs, is_partial=bool(before.unread or after.unread))
+    if before.values == after.values or before.unread != after.unread:
+        return LayerDiff()
+    aligned = compare_layers(old.graphs, new.graphs, is_partial=False)
+    # The options of a precompiled op hold its weights.
+    return LayerDiff(new_weights=aligned.new_weights + sum(layer.kind == "changed" for layer in aligned.changes))
+
+
+def _inner_changes(old: Report, new: Report, layers: LayerDiff) -> Iterator[Change]:
+    if (was := old.quantization.verdict) != (now := new.quantization.verdict):
+        yield Change("quantization", False, f"Quantization changed from {was} to {now}.")
+    before, after = old.fingerprint, new.fingerprint
+    if before and after and before.structure != after.structure:
+        if not layers.changes:
+            yield Change("computation", False, "Its wiring, or something else that decides its results, changed.")
+    elif (
+        before and after and before.values != after.values and before.unread == after.unread and not layers.new_weights
+    ):
+        yield Change("weights", False, "Stored values changed.")
+    if layers.new_weights:
+        yield Change("weights", False, f"New weights or calibration in {plural(layers.new_weights, 'layer')}.")
+
+
+def _status(old: Report, new: Report, changes: list[Change], layers: LayerDiff) -> Status:
+    codes = {change.code for change in changes}
+    # Calibration changes the scales that callers see.
+    breaks = any(change.breaking and not change.code.endswith(("scale", "zero-point")) for change in changes)
+    if layers.changes or breaks or not codes.isdisjoint({"computation", "packed-file"}):
+        return "changed"
+    if "weights" in codes:
+        return "new weights"
+    if any(change.breaking for change in changes):
+        return "changed"
+    return "unknown" if any(_unread(old, new)) else "same structure and weights"
+
+
+def _unread(old: Report, new: Report) -> list[str]:
+    if old.fingerprint is None or new.fingerprint is None:
+        return [_BEYOND_OLD_RECORDS]
+    return list(dict.fromkeys([*old.fingerprint.unread, *new.fingerprint.unread]))
+
+
+def _differing(old: Mapping[str, int | None], new: Mapping[str, int | None], absent: int | None) -> list[Figure]:
+    figures = (Figure(name, old.get(name, absent), new.get(name, absent)) for name in {**old, **new})
+    return [figure for figure in figures if figure.old != figure.new]
 
 
 def _figures(report: Report) -> dict[str, int | None]:

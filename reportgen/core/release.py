@@ -10,6 +10,8 @@ class StoredRecord(NamedTuple):
     source: str
     sha256: str
     json: bytes
+    failure: str | None = None
+    """Why there is no record, for a file that could not be read."""
 
 
 @dataclass
@@ -19,3 +21,6 @@ class Release:
     lone_file: str | None = None
     """Its source, if the user named one model file or bundle rather than a collection."""
     is_stored: bool = False
+    skipped: list[Omission] = field(default_factory=list)
+    out_of_scope: set[str] = field(default_factory=set)
+    """Sources that today's settings would not find, so that their absence is no removal."""

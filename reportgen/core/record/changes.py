@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from reportgen.core.record.omission import Omission
 
+Status = Literal["added", "removed", "identical", "same structure and weights", "new weights", "changed", "unknown"]
+
 
 class Figure(Struct):
     name: str
@@ -17,6 +19,8 @@ class Change(Struct):
     code: str
     breaking: bool
     message: str
+    cause: str | None = None
+    """One line that stands for all the changes that have it."""
 
 
 class LayerChange(Struct):
@@ -31,12 +35,14 @@ class LayerChange(Struct):
 class ModelDiff(Struct):
     source: str
     old_source: str | None
-    status: Literal["added", "removed", "identical", "same structure and weights", "new weights", "changed"]
+    status: Status
     changes: list[Change] = []
     figures: list[Figure] = []
     op_counts: list[Figure] = []
     layers: list[LayerChange] = []
     new_weights: int = 0
+    not_compared: list[str] = []
+    """What one side's record does not tell, so that a change to it would go unseen."""
 
     @property
     def breaking(self) -> list[Change]:

@@ -1,0 +1,71 @@
+"""Changes to how callers must prepare inputs and read outputs: metadata, vocabularies and tf.Example features."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from reportgen.compare.ports import Side, port_name
+from reportgen.core.model import PortMetadata
+from reportgen.core.record.changes import Change
+from reportgen.core.record.graphs import Feature
+from reportgen.core.record.report import Report
+from reportgen.core.text import shape_text, shorten, value_text
+
+
+def processing_changes(sides: Sequence[Side], old: Report, new: Report) -> Iterator[Change]:
+    """What is stated for the first time breaks no one: it was true before, or no caller relied on it."""
+    if old.metadata is None:
+        return
+    # Release 0.1.0 recorded no further steps.
+    has_steps = new.fingerprint is not None
+    for side in sides:
+        before, after = (getattr(report.metadata, f"{side.kind}s", []) for report in (old, new))
+        for at, other in side.pairs().items():
+            was, now = _stated(before, at, has_steps), _stated(after, other, has_steps)
+            yield from _changed(f"{side.kind}-processing", f"{side.title} {port_name(side.old[at])}", was, now)
+    if has_steps:
+        steps = new.metadata.processing if new.metadata else {}
+        yield from _changed("processing", "The metadata", old.metadata.processing, steps)
+
+
+def _stated(ports: Sequence[PortMetadata], position: int, has_steps: bool) -> dict[str, str]:
+    port = ports[position] if position < len(ports) else PortMetadata()
+    stated: dict[str, str] = dict(port.processing) if has_steps else {}
+    if port.content:
+        stated["content"] = port.content
+    if port.mean and port.std:
+        # One value stands for every channel.
+        mean, std = (values[0] if len(set(values)) == 1 else values for values in (port.mean, port.std))
+        stated["normalization"] = f"mean {value_text(mean)} and std {value_text(std)}"
+    return stated
+
+
+def _changed(code: str, subject: str, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[Change]:
+    for step, was in before.items():
+        if (now := after.get(step, "not stated")) != was:
+            yield Change(code, True, f"{subject}: {step} changed from {shorten(was, 200)} to {shorten(now, 200)}.")
+
+
+def vocabulary_changes(old: Report, new: Report) -> Iterator[Change]:
+    if old.fingerprint and new.fingerprint and set(old.fingerprint.vocabularies) - set(new.fingerprint.vocabularies):
+        yield Change("vocabulary", True, "A vocabulary or a list of labels inside the model changed.")
+
+
+def feature_changes(old: Report, new: Report) -> Iterator[Change]:
+    if not (old.interface and new.interface and old.fingerprint and new.fingerprint):
+        return
+    before, after = (
+        {(feature.in_feature_lists, feature.name): feature for feature in interface.caller.features}
+        for interface in (old.interface, new.interface)
+    )
+    for key, was in before.items():
+        if (now := after.get(key)) is None:
+            yield Change("feature-removed", True, f"The tf.Example feature {was.name} is no longer read.")
+        elif (was.dtype, was.shape) != (now.dtype, now.shape) or (now.required and not was.required):
+            message = f"The tf.Example feature {was.name} changed from {_form(was)} to {_form(now)}."
+            yield Change("feature-changed", True, message)
+    for key, now in after.items():
+        if key not in before:
+            yield Change("feature-added", now.required, f"The tf.Example feature {now.name} is new: {_form(now)}.")
+
+
+def _form(feature: Feature) -> str:
+    return f"{'required' if feature.required else 'optional'} {feature.dtype} {shape_text(feature.shape)}"
