@@ -35,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from reportgen.run.build import run_build
+    from reportgen.run.gate import Gate
     from reportgen.run.progress import Bar, Lines
     from reportgen.site.attachments import Attachment
 
@@ -45,7 +46,8 @@ def run(options: Namespace) -> int:
         summary_file.check()
     progress = Bar() if sys.stderr.isatty() else Lines()
     settings = settings_from(options, options.paths)
-    result = run_build(options.paths, options.output, settings, options.jobs, options.baseline, progress)
+    gate = options.baseline and Gate(options.baseline, options.output, options.fail_on_breaking or options.strict)
+    result = run_build(options.paths, options.output, settings, options.jobs, gate, progress)
     if summary_file:
         from reportgen.render.markdown import summary
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reportgen.compare.releases import Pairing
 from reportgen.core.record.index import Index
 from reportgen.core.text import size_text
 from reportgen.discover.cards import CardFinder
 from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import UsageError, nearest
 from reportgen.run.context import Build
+from reportgen.run.gate import Gate
 from reportgen.run.index import gather_index, index_unit
 from reportgen.run.pages import report_on
 from reportgen.run.pool import Pool
@@ -46,7 +46,7 @@ class BuildResult:
 
 
 def run_build(
-    paths: Sequence[Path], output: Path, settings: Settings, jobs: int | None, baseline: Path | None, progress: Progress
+    paths: Sequence[Path], output: Path, settings: Settings, jobs: int | None, gate: Gate | None, progress: Progress
 ) -> BuildResult:
     form = _attachment_form(output)
     attachment = Attachment(output, "summary" if form == ".md" else "report", paths)
@@ -61,7 +61,7 @@ def run_build(
         site = None if form == ".md" else stack.enter_context(open_site(folder, progress.say))
         pool = stack.enter_context(Pool(jobs))
         stack.callback(progress.close)
-        pairing = _pair_with(baseline, paths, found, settings, pool) if baseline else None
+        pairing = gate.pair(paths, found, settings, pool) if gate else None
         build = Build(settings, theme, pairing, site, Cache(site), pool, CardFinder(found, settings))
 
         progress.start(len(found.files))
@@ -76,6 +76,8 @@ def run_build(
         index = gather_index(build, found, units.values())
         if not index.models and not index.failed:
             raise no_model_found(paths, index.skipped)
+        if site and gate and pairing:
+            index = replace(index, files=sorted([*index.files, *site.stage(gate.files_to_hold(pairing, index))]))
         if site:
             units[INDEX_UNIT] = index_unit(build, index, build.cards.for_index(), progress.say)
             index = replace(index, files=sorted({*index.files, *units[INDEX_UNIT].files}))
@@ -96,13 +98,6 @@ def _attachment_form(output: Path) -> str | None:
 def _cards(build: Build, found: Discovery, units: Mapping[str, Unit]) -> list[str]:
     cards = [build.cards.for_model(file) for file in found.files if units[file.source].entries]
     return sorted({card.source for card in (*cards, build.cards.for_index()) if card})
-
-
-def _pair_with(baseline: Path, paths: Sequence[Path], found: Discovery, settings: Settings, pool: Pool) -> Pairing:
-    from reportgen.run.releases import load_release, lone_file
-
-    sources = {item.source for item in found.files} | {item.source for item in found.failed}
-    return Pairing(load_release(baseline, settings, pool), sources, lone_file(paths, found))
 
 
 def _write_attachment(form: str, index: Index, attachment: Attachment, site: Path) -> None:

@@ -22,14 +22,14 @@ def gather_index(build: Build, found: Discovery, units: Collection[Unit]) -> Ind
     by_source = attrgetter("source")
     models = sorted((entry for unit in units for entry in unit.entries), key=by_source)
     failed = sorted(chain(found.failed, *(unit.failed for unit in units)), key=by_source)
-    partners = {entry.changes.old_source for entry in models if entry.changes}
+    diffs = [entry.changes for entry in models if entry.changes]
     return Index(
         schema_version=SCHEMA_VERSION,
         title=build.settings.title,
         models=models,
         failed=failed,
         skipped=sorted(chain(found.skipped, *(unit.skipped for unit in units)), key=by_source),
-        removed=build.pairing.removed(partners, {item.source for item in failed}) if build.pairing else [],
+        removed=build.pairing.removed(diffs, {item.source for item in failed}) if build.pairing else [],
         files=sorted({name for unit in units for name in unit.files}),
     )
 

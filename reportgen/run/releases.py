@@ -1,15 +1,16 @@
 """Load the records under a path, from stored reports or by reading models, and compare two such sets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from reportgen.compare.releases import Pairing
 from reportgen.core.record.changes import Diff, ModelDiff
 from reportgen.core.record.report import SCHEMA_VERSION
-from reportgen.core.release import Release
-from reportgen.discover.walk import Discovery, discover, no_model_found
+from reportgen.core.release import Release, StoredRecord
+from reportgen.discover.walk import Discovery, discover, no_model_found, search
 from reportgen.errors import ModelError, UsageError
 from reportgen.run import tasks
 from reportgen.run.pool import Pool, Task
@@ -25,37 +26,65 @@ def lone_file(paths: Sequence[Path], found: Discovery) -> str | None:
     return None
 
 
-def load_release(path: Path, settings: Settings, pool: Pool) -> Release:
-    if stored := load_stored(path):
-        stored.records = {source: record for source, record in stored.records.items() if settings.admits(source)}
-        stored.is_stored = True
-        return stored
-    found = discover([path], settings)
+def begin_release(path: Path, settings: Settings, pool: Pool, is_baseline: bool) -> Callable[[], Release]:
+    """Starts reading. The result waits for it."""
+    stored = load_stored(path, settings)
+    if stored is None:
+        return _begin_reading(discover([path], settings), path, settings, pool)
+    # A site may have been built into the folder that holds its models, which may have changed since.
+    found = search([path], settings) if path.is_dir() else None
+    if found and (found.files or found.failed) and not (is_baseline and _describes(stored.release, found)):
+        return _begin_reading(found, path, settings, pool)
+    if is_baseline:
+        return lambda: stored.baseline
+    records = stored.release.records.items()
+    in_scope = {source: record for source, record in records if source not in stored.release.out_of_scope}
+    return lambda: replace(stored.release, records=in_scope)
+
+
+def _describes(release: Release, found: Discovery) -> bool:
+    known = {record.sha256 for record in release.records.values()}
+    return not found.failed and all(file.container or file.sha256() in known for file in found.files)
+
+
+def _begin_reading(found: Discovery, path: Path, settings: Settings, pool: Pool) -> Callable[[], Release]:
     readings = [pool.start(partial(read_records, pool, file, settings), file.is_heavy) for file in found.files]
-    release = Release(failed=list(found.failed), lone_file=lone_file([path], found))
-    for reading in readings:
-        release.records |= {record.source: record for record in reading.result().records}
-        release.failed += reading.result().failed
-    if not (release.records or release.failed):
-        raise no_model_found([path], [])
-    return release
+
+    def finish() -> Release:
+        release = Release(failed=list(found.failed), skipped=found.skipped, lone_file=lone_file([path], found))
+        for reading in readings:
+            release.records |= {record.source: record for record in reading.result().records}
+            release.failed += reading.result().failed
+        if not (release.records or release.failed):
+            raise no_model_found([path], [])
+        return release
+
+    return finish
 
 
 def compare_paths(old_path: Path, new_path: Path, settings: Settings, pool: Pool) -> Diff:
-    old, new = load_release(old_path, settings, pool), load_release(new_path, settings, pool)
+    pending = [begin_release(path, settings, pool, is_baseline=at == 0) for at, path in enumerate((old_path, new_path))]
+    old, new = (finish() for finish in pending)
     unreadable = {failure.source for failure in new.failed}
     pairing = Pairing(old, {*new.records, *unreadable}, new.lone_file)
     comparisons = {}
     for source, record in new.records.items():
-        call, size = partial(tasks.compare_records, pairing.partner(source, record.sha256), record), len(record.json)
+        call, size = partial(_compare, pairing.partner(source, record.sha256), record), len(record.json)
         comparisons[source] = pool.submit(Task(call, time_limit(settings, size, is_text=True), (0, size)))
     diffs = [_outcome(source, comparison) for source, comparison in comparisons.items()]
-    diffs += pairing.removed({diff.old_source for diff in diffs}, unreadable)
-    # What failed when an old report was built was reported then.
+    diffs += pairing.removed(diffs, unreadable)
+    # What failed when an old report was built shows as a change of its successor.
     failed = sorted([*([] if old.is_stored else old.failed), *new.failed], key=lambda failure: failure.source)
     return Diff(
         SCHEMA_VERSION, any(diff.breaking for diff in diffs), sorted(diffs, key=lambda diff: diff.source), failed
     )
+
+
+def _compare(old: StoredRecord | None, new: StoredRecord) -> ModelDiff:
+    """In a worker."""
+    from reportgen.compare.models import compare_with
+
+    return compare_with(old, tasks.decode(new))
 
 
 def _outcome(source: str, comparison: Future[ModelDiff]) -> ModelDiff:
