@@ -15,15 +15,33 @@ from reportgen.core.text import decode_document
 from reportgen.errors import UsageError, nearest
 
 DEFAULT_FILE = Path("reportgen.toml")
+_PATH_KEYS = ("reference", "data", "labels")
+_Finite = Annotated[float, Meta(ge=-1e30, le=1e30)]
+_Positive = Annotated[float, Meta(gt=0, le=1e30)]
 
 
 class ModelSettings(Struct):
-    """What the user knows of one graph. It wins over what reportgen would work out."""
+    """What the user knows of one model. It wins over what reportgen would work out."""
 
     inputs: dict[str, list[Annotated[int, Meta(ge=1, lt=1 << 31)]]] = {}
     outputs: list[str] = []
     alternative: Annotated[int, Meta(ge=0)] = 0
     """One of the numbered alternatives on the graph's page."""
+    reference: Path | None = None
+    """The model whose answers this one should give. This and what follows are for `verify`."""
+    data: Path | None = None
+    labels: Path | None = None
+    signature: str | None = None
+    min_sqnr: Annotated[float, Meta(ge=-200, le=200)] | None = None
+    min_agreement: Annotated[float, Meta(ge=0, le=1)] | None = None
+    mean: _Finite | list[_Finite] | None = None
+    """A picture's values, from 0 to 255, become (value - mean) / std."""
+    std: _Positive | list[_Positive] | None = None
+
+    def __post_init__(self) -> None:
+        for key in _PATH_KEYS:
+            if (path := getattr(self, key)) is not None:
+                setattr(self, key, Path(path))
 
 
 class Settings(Struct):
@@ -86,6 +104,8 @@ def load_settings(path: str | os.PathLike[str] | None = None, **overrides: Any) 
         if isinstance(table.get("templates"), str):
             table["templates"] = str(file.parent / table["templates"])
         _convert(table, f"{file}: ")
+        for stated in table.get("models", {}).values():
+            stated.update({key: file.parent / stated[key] for key in _PATH_KEYS if key in stated})
     return _convert(table | overrides, "")
 
 
@@ -97,7 +117,7 @@ def _convert(table: Mapping[str, Any], origin: str) -> Settings:
             if isinstance(stated, dict):
                 _check_keys(stated, kind, f'{origin}under [{section}."{name}"], ')
     try:
-        return msgspec.convert(table, Settings)
+        return msgspec.convert(table, Settings, dec_hook=lambda _, path: Path(path))
     except msgspec.ValidationError as error:
         key = str(error).rpartition("`$.")[2].rstrip("`").partition("[")[0]
         raise UsageError(f"{origin}{error}. Write it like this: {_EXAMPLES[key]}") from error
@@ -120,5 +140,6 @@ _EXAMPLES = {
     "timeout": "timeout = 300",
     "targets": 'targets = ["micro", "ethos-u55-128"]',
     "budgets": '[budgets."*.tflite"], then file_size = "1 MB", runtime = "2.14" and ram = { micro = "256 KiB" }',
-    "models": '[models."net.pb"], then inputs = { image = [1, 224, 224, 3] } and outputs = ["scores"]',
+    "models": '[models."net.pb"], then inputs = { image = [1, 224, 224, 3] } and outputs = ["scores"], '
+    'or reference = "float.tflite", data = "samples.npy", min_sqnr = 20 and min_agreement = 0.95',
 }

@@ -7,13 +7,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from reportgen.core.record.report import Report
 from reportgen.core.source import Content, ModelSource
+from reportgen.errors import UsageError
 from reportgen.formats.tools import Tool
 from reportgen.formats.traits import Traits
 from reportgen.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from reportgen.formats.runner import Runner
 
 
 @dataclass(frozen=True)
@@ -68,3 +72,7 @@ class Format(ABC):
     @abstractmethod
     def examine(self, source: ModelSource, stated: ModelSettings, cautious: bool = False) -> Examined:
         """Read and analyse one model."""
+
+    def runner(self, source: ModelSource, stated: ModelSettings, signature: str | None) -> "Runner":
+        """For the signature of that key, if the model has one, and else for its main one. Nothing is run yet."""
+        raise UsageError(f"{source.source}: reportgen cannot run a {self.traits.title}.")

@@ -1,6 +1,7 @@
 """The rows of GraphDef, MetaGraph and SavedModel in the table of formats."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reportgen import limits
 from reportgen.core.source import HEAD_BYTES, Content, ModelSource
@@ -9,6 +10,9 @@ from reportgen.formats.base import Examined, Format
 from reportgen.formats.graphdef.checkpoints import checkpoint_files, checkpoint_prefix
 from reportgen.formats.graphdef.recognise import is_binary_metagraph, recognise_graph
 from reportgen.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from reportgen.formats.runner import Runner
 
 
 class GraphFormat(Format):
@@ -35,6 +39,12 @@ class GraphFormat(Format):
 
         model = read_graph(source, infer_shapes=not cautious)
         return Examined(with_fingerprint(analyse_graph(model, source, stated), model))
+
+    def runner(self, source: ModelSource, stated: ModelSettings, signature: str | None) -> "Runner":
+        report = self.examine(source, stated).report
+        from reportgen.formats.graphdef.execute.runner import GraphRunner
+
+        return GraphRunner(source, report, signature)
 
 
 class MetaGraphFormat(GraphFormat):
