@@ -11,7 +11,7 @@ _KEEPS_PARAMETERS = frozenset(
     """AVERAGE_POOL_2D MAX_POOL_2D CONCATENATION RESHAPE SQUEEZE RESIZE_BILINEAR SPACE_TO_DEPTH PAD PADV2 GATHER SLICE
     TRANSPOSE BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND MAXIMUM MINIMUM""".split()  # noqa: SIM905
 )
-_FIXED_OUTPUTS = {
+FIXED_OUTPUTS = {
     ("SOFTMAX", "int8"): (1 / 256, -128),
     ("LOGISTIC", "int8"): (1 / 256, -128),
     ("TANH", "int8"): (1 / 128, 0),
@@ -60,7 +60,7 @@ def _breaches(graph: Graph, node: Node) -> Iterator[str]:
         sources = inputs if node.op in ("CONCATENATION", "MAXIMUM", "MINIMUM") else inputs[:1]
         if any(not _equal(made, other.scale[0], other.zero_point[0]) for other in map(_parameters, sources) if other):
             yield "changed-parameters"
-    if (fixed := _FIXED_OUTPUTS.get((node.op, output.dtype))) and not _equal(made, *fixed):
+    if (fixed := FIXED_OUTPUTS.get((node.op, output.dtype))) and not _equal(made, *fixed):
         yield "fixed-output-parameters"
     weights, bias = [*inputs, None, None][1:3]
     if node.op in _WEIGHT_AXES and weights and weights.dtype == "int8" and (stored := _parameters(weights)):
