@@ -1,8 +1,9 @@
 """A TFLite model as read."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reportgen.core.model import Metadata, Model, PackedFile
+from reportgen.core.model import Graph, Metadata, Model, Node, NodeAddress, PackedFile
 
 
 @dataclass
@@ -13,5 +14,22 @@ class TfliteModel(Model):
     offline_offsets: list[int] = field(default_factory=list)
     """Where the file's own plan puts each tensor in TFLite Micro's arena."""
     weight_files: list[str] = field(default_factory=list)
-    external_bytes: int = 0
-    """Of weights in those files."""
+    compiled_for: str | None = None
+    """The chip that LiteRT's compiler stamped it with."""
+    # analysis
+    unsized_graphs: frozenset[int] = frozenset()
+    """Those whose inputs have no size of their own, and were given none."""
+    stated_graphs: frozenset[int] = frozenset()
+    """Those whose input shapes the settings give."""
+    misstates_shapes: bool = False
+    """Whether a builtin kernel replaces a shape that the file stores."""
+
+    @property
+    def entries(self) -> list[int]:
+        """The graphs that callers run."""
+        return sorted({0, *(signature.graph for signature in self.signatures)})
+
+    def all_nodes(self) -> Iterator[tuple[NodeAddress, Graph, Node]]:
+        for at, graph in enumerate(self.graphs):
+            for index, node in enumerate(graph.nodes):
+                yield (at, index), graph, node
