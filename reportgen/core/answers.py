@@ -2,16 +2,15 @@
 
 from msgspec import Struct
 
-from reportgen.core.model import Shape
 from reportgen.core.record.device import Target
 
 
 class Allocation(Struct):
     """The shapes that a runtime gave to tensors."""
 
-    shapes: list[tuple[int, int, Shape]] = []
-    """By graph and tensor, where the file does not say the same. None for one that only a run would show."""
-    example_graphs: list[int] = []
+    shapes: dict[tuple[int, int], list[int]]
+    """By graph and tensor. One that only a run would show is left out."""
+    example_graphs: set[int]
     """Those whose inputs have no size of their own, so that one was picked."""
 
 
@@ -20,3 +19,14 @@ class Answer(Struct):
     allocation: Allocation | None = None
     is_lasting: bool = True
     """False after a crash or a stall, which may not happen again."""
+
+
+class SealedVerdict(Struct):
+    """As the site's cache keeps it."""
+
+    target: Target
+    seal: str
+
+
+Answers = dict[str, dict[str, Answer]]
+"""By a model's source, then by the name of the target."""

@@ -2,6 +2,7 @@
 
 from reportgen.core.source import Content, ModelSource
 from reportgen.formats.base import Examined, Format
+from reportgen.formats.tflite.targets.table import TOOLS
 from reportgen.settings import ModelSettings
 
 
@@ -9,6 +10,7 @@ class TfliteFormat(Format):
     runtime = "LiteRT"
     extensions = frozenset({".tflite", ".lite", ".tfl"})
     called_by_position = True
+    tools = TOOLS
 
     def recognise(self, head: bytes) -> Content | None:
         return Content(self.name) if head[4:8] == b"TFL3" else None
@@ -20,4 +22,4 @@ class TfliteFormat(Format):
         folder = source.path.parent if source.path else None
         model = read_tflite(source.extent, folder)
         consulted = [folder / name for name in model.weight_files] if folder else []
-        return Examined(analyse_tflite(model, source), consulted)
+        return Examined(analyse_tflite(model, source, stated), consulted)

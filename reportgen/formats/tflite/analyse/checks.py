@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reportgen.analyse.findings import label, one_finding_for
 from reportgen.core.model import Finding, Model, Tensor, byte_size
 from reportgen.core.topology import callees, reach
+from reportgen.settings import ModelSettings
 
 
 def check_structure(model: Model) -> Iterator[Finding]:
@@ -39,6 +40,12 @@ def check_structure(model: Model) -> Iterator[Finding]:
     yield from one_finding_for(
         callers_of_self, "recursive-subgraph", "error", "No runtime can run a subgraph that calls itself"
     )
+
+
+def check_settings(stated: ModelSettings) -> Iterator[Finding]:
+    if stated.outputs or stated.alternative:
+        message = "The settings choose its outputs, which only a TensorFlow graph allows. They were left as they are."
+        yield Finding("outputs-not-chosen", "warning", message)
 
 
 def _axis_disagrees(tensor: Tensor) -> bool:

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from reportgen.analyse.cost import CostRules, Totals, assumes_input_shapes, assumes_input_size, measure_cost
+from reportgen.analyse.cost import CostRules, Totals, assumes_input_shapes, measure_cost
 from reportgen.analyse.macs import Operands, UnknownSize, by_op, matrix_product, transposed_convolution
 from reportgen.core.model import Tensor, elements
 from reportgen.core.topology import Wiring
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import PRECOMPILED
+from reportgen.formats.tflite.sizes import GIVE_A_SIZE
 
 
 def _recurrent(op: Operands) -> int:
@@ -47,9 +48,14 @@ def tflite_cost(model: TfliteModel, wirings: Sequence[Wiring], file_size: int) -
     if any(node.op in PRECOMPILED for graph in model.graphs for node in graph.nodes):
         macs = parameters = None
         notes.append("The network is compiled into a custom op, which hides its parameters and MACs.")
-    if assumes_input_size(model.graphs[0]):
-        macs = None if totals.cost.counted_macs else macs
-        notes.append("An input's size is dynamic. Layers show their MACs for the stored size, which says little.")
+    counted = totals.cost.counted_macs
+    if 0 in model.unsized_graphs:
+        macs, counted = None if counted else macs, 0
+        notes.append(f"An input has no size, so layers show their MACs for an example. {GIVE_A_SIZE}")
+    elif 0 in model.stated_graphs:
+        notes.append("MACs are for the stated input shapes.")
     elif assumes_input_shapes(model.graphs[0]):
         notes.append("MACs assume the stored input shapes.")
-    return replace(totals, parameters=parameters, macs=macs, cost=structs.replace(totals.cost, notes=notes))
+    return replace(
+        totals, parameters=parameters, macs=macs, cost=structs.replace(totals.cost, counted_macs=counted, notes=notes)
+    )

@@ -8,6 +8,7 @@ from reportgen.core.record.device import Memory, Placement
 from reportgen.core.text import some_of
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import PRECOMPILED
+from reportgen.formats.tflite.sizes import GIVE_A_SIZE
 
 _ALIGNMENT = 16
 _NEVER_USED = -1
@@ -65,6 +66,8 @@ class _Timeline:
 
 
 def plan_memory(model: TfliteModel) -> Memory:
+    if 0 in model.unsized_graphs:
+        return _unplanned(f"An input has no size. {GIVE_A_SIZE}")
     try:
         timeline = _Timeline(model)
         plan, pinned = _buffers(model, timeline)

@@ -1,6 +1,6 @@
 """A TFLite model's inputs and outputs, with what they mean and how to convert their values."""
 
-from reportgen.core.model import Node, PortMetadata, Shape, byte_size, is_open
+from reportgen.core.model import PortMetadata, Signature, is_open
 from reportgen.core.ops import DETECTION_OP
 from reportgen.core.ports import make_ports
 from reportgen.core.quantized import formula
@@ -16,37 +16,28 @@ _DETECTION_OUTPUTS = (
 )
 
 
-def find_ports(model: TfliteModel) -> tuple[list[Port], list[Port]]:
-    main = model.graphs[0]
-    signature = next((signature for signature in model.signatures if signature.graph == 0), None)
-    inputs = make_ports(main, main.inputs, "data", signature.inputs if signature else None)
-    outputs = make_ports(main, main.outputs, "output", signature.outputs if signature else None)
+def find_ports(model: TfliteModel, signature: Signature | None = None) -> tuple[list[Port], list[Port]]:
+    """Of a signature, or else of subgraph 0."""
+    signature = signature or next((signature for signature in model.signatures if signature.graph == 0), None)
+    graph = model.graphs[signature.graph if signature else 0]
+    inputs = make_ports(graph, graph.inputs, "data", signature.inputs if signature else None)
+    outputs = make_ports(graph, graph.outputs, "output", signature.outputs if signature else None)
     for port in (*inputs, *outputs):
         port.formula = formula(port)
     for port in inputs:
         if is_open(port.shape):
             port.suggested_shape = port.assumed_shape
-    if model.metadata:
+    if model.metadata and graph is model.graphs[0]:
         for ports, described in ((inputs, model.metadata.inputs), (outputs, model.metadata.outputs)):
             for port, metadata in zip(ports, described, strict=False):
                 port.meaning = _meaning(metadata) or None
-    for node in main.nodes:
-        if node.op == DETECTION_OP:
-            _name_detections(node, outputs)
+    detections = (
+        zip(node.outputs, _DETECTION_OUTPUTS, strict=False) for node in graph.nodes if node.op == DETECTION_OP
+    )
+    meanings = {tensor: meaning for pairs in detections for tensor, meaning in pairs}
+    for port in outputs:
+        port.meaning = meanings.get(port.index, port.meaning)
     return inputs, outputs
-
-
-def _name_detections(node: Node, outputs: list[Port]) -> None:
-    """The kernel sizes its outputs when tensors are allocated, so their shapes in the file are often empty."""
-    boxes, classes = node.options.get("max_detections"), node.options.get("max_classes_per_detection", 1)
-    count = boxes * classes if isinstance(boxes, int) and isinstance(classes, int) and min(boxes, classes) > 0 else None
-    shapes: list[Shape] = [[1, count, 4], [1, count], [1, count], [1]]
-    for tensor, meaning, shape in zip(node.outputs, _DETECTION_OUTPUTS, shapes, strict=False):
-        for port in outputs:
-            if port.index == tensor:
-                port.meaning = meaning
-                if count and port.shape != shape:
-                    port.allocated_shape, port.bytes = shape, byte_size(port.dtype, shape)
 
 
 def _meaning(metadata: PortMetadata) -> str:

@@ -19,7 +19,7 @@ def test_micro_resolver_and_missing_ops(read):
     for op in ("FlexErf", "TOPK_V2", "SignalRfft"):
         builder.op(op, [0], [builder.tensor(op, [1])])
     deployment = read(builder).deployment
-    assert "<4> resolver;\nresolver.AddBatchMatMul();\nresolver.AddRfft();" in deployment.micro_resolver
+    assert deployment.micro_resolver == ""
     assert deployment.micro_missing == ["FlexErf", "TOPK_V2"]
     assert [(special.op, special.origin) for special in deployment.special_ops] == [
         ("FlexErf", "flex"),

@@ -1,0 +1,63 @@
+"""Put the shapes that tensors really get in place of those that the file stores."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from reportgen.core.answers import Allocation
+from reportgen.core.model import Graph, Shape, Tensor, byte_size, is_open
+from reportgen.core.ops import DETECTION_OP
+from reportgen.core.topology import callees, reach
+from reportgen.formats.tflite.model import TfliteModel
+from reportgen.formats.tflite.sizes import Shapes, unsized_graphs
+
+
+def with_real_shapes(model: TfliteModel, stated: Shapes, allocation: Allocation | None) -> TfliteModel:
+    """Where inputs are not of the stored size, an open shape that the runtime did not give is unknown."""
+    unsized = unsized_graphs(model, stated) | (allocation.example_graphs if allocation else set())
+    changed = {at for (at, index), shape in stated.items() if shape != model.graphs[at].tensors[index].working_shape}
+    resized = reach(unsized | changed, lambda at: callees(model.graphs[at]))
+    known = _detection_shapes(model) | stated | (allocation.shapes if allocation else {})
+    graphs = [_reshaped(graph, at, known, at in resized) for at, graph in enumerate(model.graphs)]
+    return replace(
+        model,
+        graphs=graphs,
+        unsized_graphs=frozenset(unsized),
+        stated_graphs=frozenset(at for at, _ in stated),
+        misstates_shapes=any(_misstates(model.graphs[at], graphs[at]) for at in set(model.entries) - resized),
+    )
+
+
+def _reshaped(graph: Graph, at: int, known: Shapes, is_resized: bool) -> Graph:
+    has_open_input = any(is_open(graph.tensors[index].shape) for index in graph.inputs)
+
+    def reshaped(tensor: Tensor) -> Tensor:
+        if (at, tensor.index) not in known:
+            is_stale = is_resized and is_open(tensor.shape) and not tensor.weights
+            return structs.replace(tensor, assumed_shape=None, bytes=None) if is_stale else tensor
+        shape: Shape = [*known[at, tensor.index]]
+        if shape == tensor.shape or tensor.dtype == "resource" or tensor.weights:
+            return tensor
+        size = byte_size(tensor.dtype, shape)
+        if has_open_input and is_open(tensor.shape):
+            return structs.replace(tensor, assumed_shape=shape, bytes=size)
+        return structs.replace(tensor, assumed_shape=None, allocated_shape=shape, bytes=size)
+
+    return structs.replace(graph, tensors=[reshaped(tensor) for tensor in graph.tensors])
+
+
+def _misstates(stored: Graph, real: Graph) -> bool:
+    results = (index for node in stored.nodes if node.origin == "builtin" for index in node.outputs)
+    return any(stored.tensors[index].bytes != real.tensors[index].bytes for index in results)
+
+
+def _detection_shapes(model: TfliteModel) -> Shapes:
+    """The file stores none for this op's results. Its options give them even if LiteRT does not load the model."""
+    shapes: Shapes = {}
+    for node in model.graphs[0].nodes:
+        boxes, classes = node.options.get("max_detections"), node.options.get("max_classes_per_detection", 1)
+        if node.op == DETECTION_OP and isinstance(boxes, int) and isinstance(classes, int) and min(boxes, classes) > 0:
+            count = boxes * classes
+            for index, shape in zip(node.outputs, ([1, count, 4], [1, count], [1, count], [1]), strict=False):
+                shapes[0, index] = shape
+    return shapes

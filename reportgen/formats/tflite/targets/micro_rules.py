@@ -1,0 +1,86 @@
+"""A prediction of whether TFLite Micro runs a model, from what it did with one-op models."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from reportgen.core.model import Finding, Graph, Node, elements, is_open
+from reportgen.core.record.device import Fallback, Target
+from reportgen.core.text import some_of
+from reportgen.formats.tflite.model import TfliteModel
+from reportgen.formats.tflite.ops import PRECOMPILED
+from reportgen.formats.tflite.sizes import FOR_STATED_SHAPES, GIVE_A_SIZE
+from reportgen.formats.tflite.targets import kernels
+
+_TAKE_ANY_TYPE = frozenset({"IF", "WHILE", "CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"})
+# TFLite Micro reads no axis of a bias, and has custom ops that LiteRT lacks.
+_HARMLESS_FLAWS = frozenset({"quantized-dimension", "custom-ops"})
+_PREDICTED = "A prediction, from what TFLite Micro did with one-op models. --target micro runs the model itself."
+
+
+class _Objection(NamedTuple):
+    reason: str
+    is_certain: bool
+
+
+def predict(title: str, model: TfliteModel, flaws: Sequence[Finding]) -> Target:
+    objections = [(at, found) for at, graph, node in model.all_nodes() if (found := _objection(graph, node))]
+    notes = [_PREDICTED, FOR_STATED_SHAPES] if model.stated_graphs else [_PREDICTED]
+    common: dict[str, Any] = {"title": title, "basis": "rules", "notes": notes}
+    if refused := [Fallback(*at, found.reason) for at, found in objections if found.is_certain]:
+        return Target(verdict="no", message=_summary(model, refused), fallback=refused, **common)
+    doubted = [Fallback(*at, found.reason) for at, found in objections]
+    if doubt := doubted[0].reason if doubted else next(_doubts(model, flaws), None):
+        return Target(verdict="unknown", message=doubt, fallback=doubted, **common)
+    return Target(verdict="runs", **common)
+
+
+def _summary(model: TfliteModel, refused: list[Fallback]) -> str:
+    if len({op.reason for op in refused}) == 1:
+        return refused[0].reason
+    names = dict.fromkeys(model.graphs[op.graph].nodes[op.node].op for op in refused)
+    return f"It has no kernel, or none for the types in use, for {some_of(names)}."
+
+
+def _objection(graph: Graph, node: Node) -> _Objection | None:
+    if node.op in PRECOMPILED:
+        return _Objection(f"It runs only with {PRECOMPILED[node.op].needs}.", is_certain=True)
+    if (node.op, node.origin) not in kernels.micro_methods():
+        return _Objection(f"It has no kernel for {node.op}.", is_certain=True)
+    if node.origin != "builtin" or node.op in _TAKE_ANY_TYPE:
+        return None
+    for case in (kernels.operand_types(graph, node), *kernels.peculiarities(graph, node)):
+        known = kernels.outcomes(node.op, case)
+        if known is None:
+            return _Objection(f"Its {node.op} kernel has not been tried for {case}.", is_certain=False)
+        if known.micro == kernels.DIFFERS:
+            return _Objection(f"Its {node.op} kernel takes {case}, but disagrees with LiteRT's.", is_certain=False)
+        if known.micro != kernels.RUNS:
+            return _Objection(f"It has no {node.op} kernel for {case}.", is_certain=True)
+    return None
+
+
+def _doubts(model: TfliteModel, flaws: Sequence[Finding]) -> Iterator[str]:
+    """TFLite Micro takes every shape as it is stored, and checks little."""
+    if model.unsized_graphs:
+        yield f"An input has no size, and TFLite Micro cannot resize it. {GIVE_A_SIZE}"
+    if model.misstates_shapes or any(map(_reshapes_wrongly, model.graphs)):
+        yield "The file stores wrong shapes for some tensors, and TFLite Micro does not work them out."
+    if any(_has_varying_shapes(graph, at in model.entries) for at, graph in enumerate(model.graphs)):
+        yield "Some shapes change as it runs, and TFLite Micro keeps the stored ones."
+    if model.external_bytes:
+        yield "Its weights are in another file."
+    for flaw in flaws:
+        if flaw.severity != "info" and flaw.code not in _HARMLESS_FLAWS:
+            yield f"It has kernels for every op, but they may refuse this file. {flaw.message}"
+
+
+def _reshapes_wrongly(graph: Graph) -> bool:
+    ends = ((node.inputs[:1] + node.outputs[:1]) for node in graph.nodes if node.op == "RESHAPE")
+    return any(len({elements(graph.tensors[index].working_shape) for index in pair}) > 1 for pair in ends)
+
+
+def _has_varying_shapes(graph: Graph, is_entry: bool) -> bool:
+    if is_entry and any(is_open(graph.tensors[index].shape) for index in graph.inputs):
+        return False  # they follow the input's, which stays as it is stored
+    results = (graph.tensors[index] for node in graph.nodes if node.origin == "builtin" for index in node.outputs)
+    return any(is_open(tensor.real_shape) and tensor.dtype != "resource" for tensor in results)

@@ -1,0 +1,62 @@
+"""Changed copies of a model, for tools that take only files."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import flatbuffers
+from msgspec.structs import replace
+
+from reportgen.core.answers import Answer
+from reportgen.formats.tflite.read.schema import bindings
+from reportgen.formats.tflite.sizes import FOR_STATED_SHAPES, GIVE_A_SIZE, unsized_graphs
+from reportgen.formats.tflite.targets.litert import Refused, prepare
+from reportgen.formats.tflite.targets.question import Question
+
+
+def unpacked(content: bytes) -> Any:
+    """As LiteRT's objects, with weights that lay behind the flatbuffer moved into it."""
+    model = bindings.ModelT.InitFromPackedBuf(content, 0)
+    for buffer in model.buffers or ():
+        if buffer.offset > 1:
+            buffer.data, buffer.offset, buffer.size = content[buffer.offset : buffer.offset + buffer.size], 0, 0
+    return model
+
+
+def packed(model: Any) -> bytes:
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
+
+
+def ask_at_fixed_size(question: Question, ask: Callable[[Question, Path], Answer], tool: str) -> Answer:
+    """For a tool that goes by the stored shapes, which for an open size are placeholders."""
+    if unsized_graphs(question.model, question.stated):
+        return question.not_tried(f"An input has no size. {GIVE_A_SIZE}")
+    try:
+        with _sized_file(question) as path:
+            answer = ask(question, path)
+    except Refused as refusal:
+        return question.not_tried(f"LiteRT cannot work out its shapes from the stated ones. {refusal}")
+    notes = [*answer.target.notes, FOR_STATED_SHAPES] if question.stated else answer.target.notes
+    return replace(answer, target=replace(answer.target, tool=tool, notes=notes))
+
+
+@contextmanager
+def _sized_file(question: Question) -> Iterator[Path]:
+    """The model with the stated input shapes, and all that follow from them, stored in it."""
+    with question.file() as path:
+        if not question.stated:
+            yield path
+            return
+        shapes = prepare(path, question.model, question.stated, xnnpack=False).shapes
+    model = unpacked(question.source.extent.read())
+    for (graph, index), shape in shapes.items():
+        tensor = model.subgraphs[graph].tensors[index]
+        tensor.shape, tensor.shapeSignature = shape, None
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "model.tflite")
+        path.write_bytes(packed(model))
+        yield path

@@ -1,0 +1,97 @@
+"""Every target of TFLite models. Every command imports this, so a target's module is loaded only when it is asked.
+
+The module has `ask(question)`. It may have `require()`, if its tool is optional, and `predict(title, model, flaws)`,
+if its row says so.
+"""
+
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import ModuleType
+
+from msgspec.structs import replace
+
+from reportgen.core.answers import Answer
+from reportgen.core.model import Finding
+from reportgen.core.record.device import Target
+from reportgen.core.source import ModelSource
+from reportgen.core.text import size_text
+from reportgen.formats.tflite.model import TfliteModel
+from reportgen.formats.tflite.sizes import Shapes, stated_shapes
+from reportgen.formats.tools import Tool
+from reportgen.limits import MIB
+from reportgen.settings import ModelSettings, Settings
+
+
+@dataclass(frozen=True)
+class TfliteTool(Tool):
+    module_name: str
+    most_bytes: int
+    """A larger model is not tried."""
+    is_predicted: bool = False
+    """Whether rules give a verdict when the tool is not asked."""
+
+    @property
+    def module(self) -> ModuleType:
+        return importlib.import_module(f"{__package__}.{self.module_name}")
+
+    def require(self) -> None:
+        if not self.is_always_asked:
+            self.module.require()
+
+    def ask(self, source: ModelSource, stated: ModelSettings, timeout: float) -> Answer:
+        from reportgen.formats.tflite.read.reader import read_tflite
+
+        if refusal := self._too_large(source):
+            return refusal
+        model = read_tflite(source.extent, source.path.parent if source.path else None)
+        return self.ask_about(model, source, stated_shapes(model, source, stated), timeout)
+
+    def ask_about(self, model: TfliteModel, source: ModelSource, stated: Shapes, timeout: float) -> Answer:
+        from reportgen.formats.tflite.targets.question import Question
+
+        question = Question(self.name, self.title, source, model, stated, timeout)
+        if model.external_bytes:
+            return question.not_tried("Its weights are in another file, which the tool cannot be given.")
+        answer: Answer = self._too_large(source) or self.module.ask(question)
+        return answer
+
+    def _too_large(self, source: ModelSource) -> Answer | None:
+        if source.bytes <= self.most_bytes:
+            return None
+        message = f"Not tried. The file is over {size_text(self.most_bytes)}."
+        return Answer(Target(title=self.title, verdict="unknown", basis="rules", message=message))
+
+
+_ROWS = (
+    TfliteTool("cpu", "LiteRT CPU", is_always_asked=True, module_name="cpu", most_bytes=512 * MIB),
+    TfliteTool("micro", "TFLite Micro", False, "micro", 64 * MIB, is_predicted=True),
+)
+TOOLS = {row.name: row for row in _ROWS}
+
+
+def all_answers(model: TfliteModel, source: ModelSource, stated: Shapes) -> dict[str, Answer]:
+    """Those that the source has, and those of the tools that are always asked."""
+    due = (tool for tool in _ROWS if tool.is_always_asked and tool.name not in source.answers)
+    return {**source.answers, **{tool.name: tool.ask_about(model, source, stated, Settings().timeout) for tool in due}}
+
+
+def verdicts(model: TfliteModel, answers: Mapping[str, Answer], flaws: Sequence[Finding]) -> dict[str, Target]:
+    """`flaws` are the model's findings so far, which may put a prediction in doubt."""
+    targets = {}
+    for tool in _ROWS:
+        told = answers[tool.name].target if tool.name in answers else None
+        predicted = tool.module.predict(tool.title, model, flaws) if tool.is_predicted else None
+        if target := _combined(told, predicted) if told and predicted else told or predicted:
+            targets[tool.name] = target
+    return targets
+
+
+def _combined(told: Target, predicted: Target) -> Target:
+    """A tool stops at the first op that it refuses, and may crash on it. The rules know them all."""
+    if told.verdict == "runs" or predicted.verdict != "no":
+        return told
+    if told.verdict == "unknown":
+        return replace(predicted, notes=[told.message, *predicted.notes])
+    listed = {(op.graph, op.node): op for op in (*predicted.fallback, *told.fallback)}
+    return replace(told, fallback=[listed[address] for address in sorted(listed)])
