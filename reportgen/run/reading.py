@@ -1,15 +1,18 @@
 """The first half of the flow for one file: read it and analyse each model in it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from msgspec import structs
+
+from reportgen.core.answers import Answers
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import Report
 from reportgen.core.source import ModelSource
 from reportgen.discover.file import ModelFile
 from reportgen.errors import MissingLibrary, ModelError
 from reportgen.formats.table import FORMATS
-from reportgen.settings import ModelSettings
+from reportgen.settings import ModelSettings, Settings
 
 
 @dataclass
@@ -21,13 +24,22 @@ class Reading:
     consulted: list[Path] = field(default_factory=list)
 
 
-def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, cautious: bool = False) -> Reading:
+def named_targets(settings: Settings, source: str | None = None) -> list[str]:
+    """For one model, or for any. A budget on a target asks for it."""
+    budgets = settings.budgets if source is None else settings.budgets_for(source)
+    return sorted({*settings.targets, *(name for budget in budgets.values() for name in budget.targets)})
+
+
+def examine_file(
+    file: ModelFile, sha256: str | None, settings: Settings, answers: Answers, cautious: bool = False
+) -> Reading:
     """The file's own faults are listed. A missing library is raised, so that it is not cached."""
     reading = Reading()
     try:
         reading.sha256 = sha256 or file.sha256()
         for source in file.models(reading.sha256):
-            _examine(source, stated, cautious, reading)
+            known = replace(source, answers=answers.get(source.source, {}))
+            _examine(known, file, settings, cautious, reading)
     except MissingLibrary:
         raise
     except ModelError as error:
@@ -40,13 +52,28 @@ def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, cautio
     return reading
 
 
-def _examine(source: ModelSource, stated: ModelSettings, cautious: bool, reading: Reading) -> None:
+def _examine(source: ModelSource, file: ModelFile, settings: Settings, cautious: bool, reading: Reading) -> None:
     try:
-        examined = FORMATS[source.content.kind].examine(source, stated, cautious)
+        examined = FORMATS[source.content.kind].examine(source, settings.for_model(file.location), cautious)
     except MissingLibrary:
         raise
     except ModelError as error:
         reading.failed.append(Omission(source.source, str(error)))
     else:
-        reading.reports.append(examined.report)
+        reading.reports.append(_as_asked(examined.report, settings))
         reading.consulted += examined.consulted
+
+
+def _as_asked(report: Report, settings: Settings) -> Report:
+    from reportgen.analyse.budgets import held_to_budgets  # the parent process imports no analysis
+
+    named = named_targets(settings, report.source)
+    targets = {name: structs.replace(target, asked=name in named) for name, target in report.targets.items()}
+    return held_to_budgets(structs.replace(report, targets=targets), settings.budgets_for(report.source))
+
+
+def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, cautious: bool = False) -> Reading:
+    """Until `api.read_models` calls `read_here` itself."""
+    from reportgen.run.records import read_here
+
+    return read_here(file, Settings(models={file.location.as_posix(): stated}))

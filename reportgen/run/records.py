@@ -1,39 +1,99 @@
-"""A file's records, read in a worker."""
+"""A file's records, read so that no library's crash or stall reaches the caller."""
 
-from dataclasses import replace
-from functools import partial
+import atexit
+import os
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
 
 from reportgen.core.record.omission import Omission
+from reportgen.core.release import StoredRecord
+from reportgen.core.serial import to_json
 from reportgen.discover.file import ModelFile
 from reportgen.errors import LibraryError, ModelError
 from reportgen.limits import MIB
-from reportgen.run import tasks
 from reportgen.run.pool import Pool, Task
+from reportgen.run.reading import Reading, examine_file
+from reportgen.run.targets import Asked, Inquiry, require_tools
 from reportgen.settings import Settings
+from reportgen.site.verdicts import Verdicts
 
 _SECONDS_PER_MIB = 0.25
 _SECONDS_PER_MIB_OF_TEXT = 2
+
+
+@dataclass
+class Records:
+    sha256: str
+    """Empty after a failure that is not the model's and may not happen again, so that the result is never cached."""
+    records: list[StoredRecord] = field(default_factory=list)
+    failed: list[Omission] = field(default_factory=list)
+    skipped: list[Omission] = field(default_factory=list)
+    consulted: list[Path] = field(default_factory=list)
+    verdict_keys: list[str] = field(default_factory=list)
 
 
 def time_limit(settings: Settings, size: int, is_text: bool = False) -> float:
     return settings.timeout + size // MIB * (_SECONDS_PER_MIB_OF_TEXT if is_text else _SECONDS_PER_MIB)
 
 
-def read_records(pool: Pool, file: ModelFile, settings: Settings, sha256: str | None = None) -> tasks.Records:
-    """A failure that is not the model's may not happen again. Its result has no `sha256`, so it is never cached."""
+def _inquiry(pool: Pool, file: ModelFile, settings: Settings, verdicts: Verdicts | None) -> Inquiry:
     timeout = time_limit(settings, file.bytes, bool(file.content.text_encoding))
+    return Inquiry(pool, file, settings, timeout, verdicts or Verdicts())
 
-    def read(cautious: bool) -> tasks.Records:
-        call = partial(tasks.read_records, file, sha256, settings.for_model(file.location), cautious)
-        return pool.call(Task(call, timeout, (0, file.bytes), file.is_heavy))
 
+def read_records(
+    pool: Pool, file: ModelFile, settings: Settings, sha256: str | None = None, verdicts: Verdicts | None = None
+) -> Records:
+    """Call `require_tools` first. `verdicts` are those that need not be asked again, and it gains the new ones."""
+    inquiry = _inquiry(pool, file, settings, verdicts)
     try:
+        asked = inquiry.ask_named(sha256)
         try:
-            return read(cautious=False)
+            records = _read(inquiry, asked)
         except LibraryError as error:
-            fragile = file.format and file.format.fragile_library
-            if not fragile or error.library not in (None, fragile):
-                raise
-            return replace(read(cautious=True), sha256="")
+            records = replace(_read_again(inquiry, asked, error), sha256="")
     except ModelError as error:
-        return tasks.Records("", [], [Omission(file.source, str(error))], [], [])
+        return Records("", failed=[Omission(file.source, str(error))])
+    return replace(records, sha256=records.sha256 if asked.is_lasting else "", verdict_keys=asked.keys)
+
+
+def _read(inquiry: Inquiry, asked: Asked, cautious: bool = False) -> Records:
+    call = partial(_records_of, inquiry.file, inquiry.settings, asked, cautious)
+    return inquiry.pool.call(Task(call, inquiry.timeout, (0, inquiry.file.bytes), inquiry.file.is_heavy))
+
+
+def _read_again(inquiry: Inquiry, asked: Asked, error: LibraryError) -> Records:
+    """Without the library that may have been at fault."""
+    file, row = inquiry.file, inquiry.file.format
+    if row is None:
+        # Only a process for each member shows which of them it was.
+        return _read(inquiry, asked.joined(inquiry.ask_usual(asked.sha256)))
+    if failures := {name: tool.failure(str(error)) for name, tool in row.tools.items() if tool.is_always_asked}:
+        return _read(inquiry, asked.joined(Asked(answers={file.source: failures})))
+    if not row.fragile_library or error.library not in (None, row.fragile_library):
+        raise error
+    return _read(inquiry, asked, cautious=True)
+
+
+def _records_of(file: ModelFile, settings: Settings, asked: Asked, cautious: bool) -> Records:
+    """In a worker."""
+    reading = examine_file(file, asked.sha256, settings, asked.answers, cautious)
+    records = [StoredRecord(report.source, report.sha256, to_json(report)) for report in reading.reports]
+    return Records(reading.sha256, records, reading.failed, reading.skipped, reading.consulted)
+
+
+def read_here(file: ModelFile, settings: Settings) -> Reading:
+    """In this process, except that targets' tools are asked in a worker which later calls share."""
+    inquiry = _inquiry(_shared_pool(os.getpid()), file, settings, None)
+    require_tools(inquiry.pool, settings)
+    asked = inquiry.ask_usual(None)
+    return examine_file(file, asked.sha256, settings, asked.joined(inquiry.ask_named(asked.sha256)).answers)
+
+
+@cache
+def _shared_pool(process: int) -> Pool:
+    """By process, since a fork must not write to its parent's worker."""
+    pool = Pool(1)
+    atexit.register(pool.__exit__)
+    return pool

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from reportgen.core.text import UNKNOWN, count_text, plural
 from reportgen.errors import UsageError
 
 EXCEEDED, UNKNOWABLE = "budget-exceeded", "budget-unknown"
@@ -21,7 +22,20 @@ _SIZE_UNITS = {"": 1, "b": 1, "byte": 1, "bytes": 1} | {
     for ending, base in (("b", 1000), ("ib", 1024), ("i", 1024), ("", 1024))
 }
 
+_LABELS = {
+    "file_size": "File size",
+    "parameters": "Parameters",
+    "macs": "MACs",
+    "ram": "RAM on {}",
+    "flash": "Flash on {}",
+    "runtime": "Minimum runtime",
+    "runs_on": "What runs on {}",
+}
+_SHARES = {"runs": "the whole model", "partly": "part of the model", "no": "nothing"}
+
 Amount = int | float | str
+Figure = Literal["file_size", "parameters", "macs", "ram", "flash", "runtime", "runs_on"]
+Outcome = Literal["within", "exceeded", "unknown"]
 
 
 def parse_size(written: Amount) -> int:
@@ -73,8 +87,25 @@ class BudgetCheck(Struct):
     """One figure of a model against its limit."""
 
     pattern: str
-    figure: Literal["file_size", "parameters", "macs", "ram", "flash", "runtime", "runs_on"]
+    figure: Figure
     target: str | None
     limit: int | str
     value: int | str | None
-    outcome: Literal["within", "exceeded", "unknown"]
+    outcome: Outcome
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self.figure].format(self.target)
+
+    @property
+    def limit_text(self) -> str:
+        return self._text(self.limit)
+
+    @property
+    def value_text(self) -> str:
+        return self._text(self.value)
+
+    def _text(self, amount: int | str | None) -> str:
+        if not isinstance(amount, int):
+            return UNKNOWN if amount is None else _SHARES.get(amount, amount)
+        return plural(amount, "byte") if self.figure in ("file_size", "ram", "flash") else count_text(amount)
