@@ -57,10 +57,7 @@ def _widened(stack: list[Unit], fork: int) -> int:
 
 def _reduce(stack: list[Unit], fork: int, total_layers: int) -> None:
     inside, aside = _separate(stack[fork + 1 :])
-    fork_exits = set(stack[fork].exits)
-    if any(not fork_exits.isdisjoint(unit.sources) for unit in aside):
-        return
-    if aside and not _can_come_first(aside, inside):
+    if aside and (_leaks(stack[fork], aside, inside) or not _can_come_first(aside, inside)):
         return
     if max(unit.nesting for unit in inside) < _DEEPEST_NESTING and (region := recognise(inside, total_layers)):
         region.nesting += 1
@@ -79,6 +76,16 @@ def _separate(units: list[Unit]) -> tuple[list[Unit], list[Unit]]:
         else:
             aside.append(unit)
     return inside[::-1], aside[::-1]
+
+
+def _leaks(fork: Unit, aside: list[Unit], inside: list[Unit]) -> bool:
+    """Whether a path from the fork to the join passes a unit that others use too."""
+    downstream = set(fork.exits)
+    for unit in aside:
+        if not downstream.isdisjoint(unit.sources):
+            downstream.update(unit.exits)
+    downstream.difference_update(fork.exits)
+    return any(not downstream.isdisjoint(unit.sources) for unit in inside)
 
 
 def _can_come_first(aside: list[Unit], inside: list[Unit]) -> bool:
