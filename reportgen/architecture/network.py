@@ -111,14 +111,18 @@ class _Flow:
         """The longest path to each node that works on data. The others work on shapes, settings and weights."""
         depth = dict.fromkeys(given, 0)
         ends = set(roots)
+        kept = [*given, *roots]
         for index in postorder(roots, self.parents.__getitem__):
             roles = [meaning_of(self.placed[member].node.op).role for member in self.loops.get(index, (index,))]
             before = [depth[parent] for parent in self.parents[index] if parent in depth]
             if not LAYERS.isdisjoint(roles) or self.placed[index].hidden:
                 depth[index] = max(before, default=0) + _LAYER_LENGTH
+                kept.append(index)
             elif index in ends or (before and roles != ["measure"]):
                 depth[index] = max(before, default=0) + 1
-        return depth
+        # What is computed only for its shape to be read is no data either.
+        useful = reach(kept, lambda index: (parent for parent in self.parents[index] if parent in depth))
+        return {index: depth[index] for index in useful}
 
     def _make_op(self, index: int, helpers: list[int], ops: dict[int, Op], owners: dict[int, Op]) -> Op:
         item = self.placed[index]

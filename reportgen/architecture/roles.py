@@ -22,6 +22,7 @@ class Meaning(NamedTuple):
 
 # The first match wins. Without a title, an op goes by its own name.
 _MEANINGS = [
+    (r"shapen?|size|rank|(zeros|ones)like|tensorarraysize|tensorlistlength", "measure", ""),
     (r"depthwiseconv2d(native)?", "depthwise", "Depthwise"),
     (r"transposeconv|conv\ddtranspose|conv\ddbackpropinput|convolution2dtransposebias", "deconv", "Transposed conv"),
     (r"conv(\dd|olution)?", "conv", "Conv"),
@@ -64,7 +65,6 @@ _MEANINGS = [
         "move",
         "",
     ),
-    (r"shapen?|size|rank|(zeros|ones)like", "measure", ""),
 ]
 _DECORATION = re.compile(r"^(stablehlo|quantized(?!own)|fused)|v\d$")
 # These put the output channels first and the window after them. The others start with the window.
@@ -73,7 +73,8 @@ _CHANNELS_FIRST_FILTERS = ("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "Co
 
 @lru_cache(maxsize=4096)
 def meaning_of(op: str) -> Meaning:
-    plain = _DECORATION.sub("", op[:80].replace("_", "").lower())
+    op = op[:80]
+    plain = _DECORATION.sub("", op.replace("_", "").lower())
     for pattern, role, title in _MEANINGS:
         if re.fullmatch(pattern, plain):
             return Meaning(role, title or op, "sigmoid" if plain == "logistic" else plain)
