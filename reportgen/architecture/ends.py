@@ -14,8 +14,11 @@ _FEWEST_UNITS = 3
 def gather_heads(units: list[Unit]) -> list[Unit]:
     """A detector's heads predict on maps of several scales, and their results are flattened and concatenated."""
     level = Level(units)
+    # One layer may follow, to decode the boxes. A classifier over several scales ends in a dense layer instead.
+    after = _layers_after(level)
     last_dense = max((index for index, unit in enumerate(units) if unit.role == "dense"), default=-1)
-    collectors = [index for index in range(last_dense + 1, len(units)) if _collects_maps(level, index)]
+    candidates = (index for index in range(last_dense + 1, len(units)) if after[index] <= 1)
+    collectors = [index for index in candidates if _collects_maps(level, index)]
     # With one collector, nothing tells where the last head ends and the trunk begins.
     longest = _LONGEST_HEAD if len(collectors) > 1 else 1
     chains = [_private_chain(level, end, longest) for index in collectors for end in level.sources[index]]
@@ -25,18 +28,28 @@ def gather_heads(units: list[Unit]) -> list[Unit]:
     groups = regroup(units, [-1 if unit in tap_of else index for index, unit in enumerate(units)])
     if sum(group[0] in tap_of for group in groups) > 1:
         return units
-    heads = []
-    for tap in sorted(set(tap_of.values()), key=lambda op: op.position):
-        own = [chain for chain in chains if tap_of[units[chain[0]]] is tap]
-        head = combine([units[index] for chain in own for index in chain], "block")
-        head.steps = [step for chain in own for step in steps_of([units[index] for index in chain])]
-        head.steps_are_branches = len(head.steps) == len(own) > 1
-        if not head.steps_are_branches:
-            head.steps = main_ops(head.ops)
-        heads.append(head.named("detection head", "Detection head"))
-    together = repeat_of(heads)
+    by_tap: dict[Op, list[list[Unit]]] = {}
+    for chain in chains:
+        by_tap.setdefault(tap_of[units[chain[0]]], []).append([units[index] for index in chain])
+    together = repeat_of([_head(by_tap[tap]) for tap in sorted(by_tap, key=lambda op: op.position)])
     together.detail = "one for each scale"
     return [together if group[0] in tap_of else group[0] for group in groups]
+
+
+def _head(chains: list[list[Unit]]) -> Unit:
+    head = combine([unit for chain in chains for unit in chain], "block")
+    steps = [step for chain in chains for step in steps_of(chain)]
+    head.steps_are_branches = len(steps) == len(chains) > 1
+    head.steps = steps if head.steps_are_branches else main_ops(head.ops)
+    return head.named("detection head", "Detection head")
+
+
+def _layers_after(level: Level) -> list[int]:
+    """For each unit, the most layers on any path from it."""
+    after = [0] * len(level.units)
+    for index in reversed(range(len(after))):
+        after[index] = max((level.units[later].layers + after[later] for later in level.consumers[index]), default=0)
+    return after
 
 
 def _collects_maps(level: Level, index: int) -> bool:
@@ -46,6 +59,8 @@ def _collects_maps(level: Level, index: int) -> bool:
     maps = [level.units[source] for source in sources]
     if not all(unit.kind in ("convolution", "branches") and unit.sources for unit in maps):
         return False
+    if all(1 in (unit.core.shape or [])[1:3] for unit in maps):
+        return False  # convolutions over a sequence end in a reshape too
     is_private = all(level.only_consumer(source) == index for source in sources)
     return is_private and all(_is_flattened(op) for op in unit.core.sources)
 
@@ -75,11 +90,9 @@ def gather_arithmetic(units: list[Unit]) -> list[Unit]:
     """Connected units without layers share a box, where there are many or they have no name of their own."""
     level = Level(units)
     after_layer = [False] * len(units)
-    before_layer = [False] * len(units)
+    before_layer = [count > 0 for count in _layers_after(level)]
     for index in range(len(units)):
         after_layer[index] = any(units[source].layers or after_layer[source] for source in level.sources[index])
-    for index in reversed(range(len(units))):
-        before_layer[index] = any(units[later].layers or before_layer[later] for later in level.consumers[index])
     places = {
         unit: (after_layer[index], before_layer[index])
         for index, unit in enumerate(units)

@@ -62,8 +62,12 @@ def _activation(names: set[str]) -> str | None:
     names = names - {"identity", "identityn", "cast", "quantize", "dequantize"}
     if names == {"sigmoid", "mul"}:
         return "swish"
-    if names & {"erf", "erfc"}:
+    if names & {"erf", "erfc"} or names == {"tanh", "pow", "mul", "add"}:
         return "GELU"
+    if names == {"maximum", "mul"}:
+        return "leaky ReLU"
+    if names in ({"relu", "neg", "mul", "add"}, {"relu", "abs", "sub", "mul", "add"}):
+        return "PReLU"
     if names & {"relu", "relu6", "tanh", "sigmoid", "maximum"}:
         return "activation"
     return None

@@ -6,7 +6,8 @@ from reportgen.architecture.formulas import name_formula
 from reportgen.architecture.layers import merge_trimmings
 from reportgen.architecture.ops import Op
 from reportgen.architecture.roles import CONVOLUTIONS, LAYERS
-from reportgen.architecture.units import Level, Unit, combine, main_ops
+from reportgen.architecture.units import Level, Unit, combine, main_ops, named_by_ops
+from reportgen.core.model import is_open
 from reportgen.core.record.architecture import Step
 
 _RESIDUALS = ("residual", "inverted residual", "attention", "feed-forward")
@@ -103,9 +104,7 @@ class _Region:
         if self.join.role != "add" or len(self.join.sources) != 2 or not self.block.layers:
             return None
         short = self._branches()[0]
-        if any(unit.kind in ("other", "embedding") and not unit.is_minor for unit in short):
-            return None
-        if self._count("embedding") or sum(unit.kind == "other" and not unit.is_minor for unit in self.path) > 1:
+        if self._count("embedding") or not all(map(_suits_a_residual, [*short, *self.path])):
             return None
         shortcut = [op for unit in short for op in unit.ops if op.role in LAYERS]
         if shortcut and (len(shortcut) > 1 or not is_pointwise(shortcut[0]) or self.block.layers < 3):
@@ -148,6 +147,10 @@ class _Region:
         is_pair = len(cells) == self.block.layers == 2 and len(self.path_layers) == 1
         if is_pair and cells[0].title == cells[1].title and self._runs_backward():
             return self.block.named("recurrent", f"Bidirectional {cells[0].title}")
+        if self.block.layers < 2:
+            named_by_ops(self.block).kind = "branches"
+            self.block.steps = steps_of([*self.path, self.parts[-1]])
+            return self.block
         title = main_ops(self.ops)[0].label
         title = "Conv" if self._count(*CONVOLUTIONS) else title
         return self._with_branches().named("branches", f"{title} branches", f"joined by {self.join.title}")
@@ -176,6 +179,14 @@ def _is_fragment(unit: Unit) -> bool:
     if unit.form != "block":
         return False
     return unit.kind == "branches" or (unit.kind == "attention" and unit.shortcut is None)
+
+
+def _suits_a_residual(unit: Unit) -> bool:
+    """An op that is not known may be an activation, if it keeps the shape. Picking out boxes does not."""
+    if unit.kind != "other" or unit.is_minor:
+        return True
+    shape = unit.core.shape
+    return bool(shape) and not is_open((shape or [])[1:]) and any(op.shape == shape for op in unit.core.sources)
 
 
 def _is_bottleneck(layers: list[Op]) -> bool:

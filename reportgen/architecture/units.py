@@ -99,7 +99,7 @@ def main_ops(ops: Iterable[Op], shown: int = 3) -> list[Step]:
     """Layers if there are any, else whatever does more than move data, the most common first."""
     ops = list(ops)
     chosen = (
-        [op for op in ops if op.role in LAYERS]
+        [op for op in ops if op.role in LAYERS or op.role == "embedding"]
         or [op for op in ops if op.role not in MINOR]
         or [op for op in ops if op.role not in ("move", "copy")]
         or ops
