@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from itertools import groupby
 
 from reportgen.architecture.layers import trimmings
 from reportgen.architecture.recognise import is_pointwise
@@ -12,7 +13,7 @@ _KERNEL_SIZE = re.compile(r" \d+(×\d+)+$")
 _LONGEST_PATTERN = 12
 # Repeats that each also feed something else are folded only when there are so many that it is plainly a rule.
 _FEWEST_TAPPED = 4
-_FEWEST_ACROSS_STAGES = 4
+_FEWEST_ACROSS_STAGES = 3
 
 
 def fold_within_stages(units: list[Unit]) -> list[Unit]:
@@ -27,8 +28,8 @@ def fold_within_stages(units: list[Unit]) -> list[Unit]:
 
 
 def fold_plain_stages(units: list[Unit]) -> list[Unit]:
-    """Such as a convolution and a pooling, many times over."""
-    keys = [_likeness(unit) if _instances(unit)[0].form == "layer" else unit for unit in units]
+    """Such as a convolution and a pooling, several times over. Stages that are repeats of a block stay apart."""
+    keys = [unit if unit.form == "repeat" and unit.parts[0].form != "layer" else _likeness(unit) for unit in units]
     return _Folder(units, keys, fewest=_FEWEST_ACROSS_STAGES, allows_taps=False).fold()
 
 
@@ -37,15 +38,10 @@ def fold_across_stages(units: list[Unit]) -> list[Unit]:
 
 
 def fold_siblings(units: list[Unit]) -> list[Unit]:
-    """Neighbours in the list that are alike and do not feed each other, such as a network's heads."""
-    runs: list[list[Unit]] = []
-    exits: set[Hashable] = set()
-    for unit in units:
-        if not runs or _likeness(unit) != _likeness(runs[-1][0]) or not exits.isdisjoint(unit.sources):
-            runs.append([])
-            exits = set()
-        runs[-1].append(unit)
-        exits.update(unit.exits)
+    """Neighbours in the list that are alike and have the same sources, such as a network's heads."""
+    sources = Level(units).sources
+    alike = groupby(range(len(units)), lambda index: (_likeness(units[index]), sources[index]))
+    runs = [[units[index] for index in run] for _, run in alike]
     folded = [run[0] if len(run) == 1 else repeat_of(run) for run in runs]
     for unit, run in zip(folded, runs, strict=True):
         if len(run) > 1:
@@ -119,7 +115,7 @@ def _leaves(parts: list[Unit]) -> list[Unit]:
 
 def _in_sentence(label: str) -> str:
     """Ops that go by their own names keep their spelling."""
-    is_ours = label[1:].split(" ")[0].islower()
+    is_ours = "," not in label and label[1:].split(" ")[0].islower()
     return label[:1].lower() + label[1:] if is_ours else label
 
 

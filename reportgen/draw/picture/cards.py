@@ -94,7 +94,10 @@ def block_card(block: Block, width: int, density: Density) -> Card:
         body.lines(wrap(block.detail, body.room, 2), "faint")
     else:
         words = "; ".join(filter(None, (wording.steps_line(block), block.detail)))
-        body.lines(wrap(words, body.room, 1 if density == Density.ONE_LINE else 2), "faint")
+        most_lines = 2 if density == Density.TWO_LINES else 1
+        # At its smallest a box has five lines, so that the most blocks and ends still fit the screen.
+        if density != Density.ONE_LINE or body.y < 2 * _LINE:
+            body.lines(wrap(words, body.room, most_lines), "faint")
     body.shape()
     body.figures()
     height = body.y + _PAD + 2
