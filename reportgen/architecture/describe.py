@@ -68,6 +68,7 @@ class Describer:
     def _parameters(self, members: list[Placed]) -> int | None:
         every = [*members, *(inner for member in members for inner in member.hidden)]
         count = sum(placed.node.parameters for placed in every if placed.is_first)
+        count += sum(member.handed_parameters for member in members)
         if self._report.parameters is None:
             # Compiled into a custom op, or missing from the file.
             is_hidden = any(member.node.origin != "builtin" for member in members)

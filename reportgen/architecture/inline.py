@@ -1,9 +1,10 @@
 """The nodes that a model runs, in one list, with calls replaced by what they call."""
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from reportgen.architecture.roles import LAYERS, meaning_of
-from reportgen.core.model import Graph, Node, NodeAddress, Tensor
+from reportgen.core.model import Graph, Node, NodeAddress, Tensor, elements
 from reportgen.core.record.report import Report
 from reportgen.core.topology import Wiring, callees, reach
 
@@ -33,6 +34,7 @@ class Placed:
     operands: "list[Value | None]" = field(default_factory=list)
     hidden: "list[Placed]" = field(default_factory=list)
     """What a call that is left closed runs."""
+    handed_parameters: int = 0
 
     @property
     def is_first(self) -> bool:
@@ -51,12 +53,36 @@ def inline_calls(report: Report) -> tuple[list[Placed], list[Value | None]]:
     for port in report.inputs:
         given[port.index] = (len(inliner.placed), main.tensors[port.index])
         inliner.placed.append(Placed(Node(port.name, "Input", [], [port.index]), main, (0, -1), None))
-    values = inliner.expand(0, given, None)
+    values = inliner.expand(0, given, [port.index for port in report.outputs], None)
     return inliner.placed, [values.get(port.index) for port in report.outputs]
 
 
 def _runs(node: Node) -> bool:
     return node.part == "model" and node.folded_into is None
+
+
+def _in_order(graph: Graph, given: Container[int], wanted: list[int]) -> Sequence[int]:
+    """Calls come after what feeds them. Those that are not needed, such as another signature's, are left out."""
+    if not callees(graph):
+        return range(len(graph.nodes))
+    wiring = Wiring(graph)
+    needed = wiring.needed_for(wanted, given)
+    return [index for index in wiring.order if index in needed or not (wanted and graph.nodes[index].calls)]
+
+
+def _hand_down(parameters: int, callee: Graph, inside: list[Placed]) -> None:
+    """Weights that a call passes as plain operands are counted at the call. They belong to the nodes that take them."""
+    arguments = set(callee.inputs)
+    for placed in inside:
+        for tensor, value in zip(placed.node.inputs, placed.operands, strict=True):
+            if placed.graph is callee and value is None and tensor in arguments:
+                arguments.remove(tensor)
+                count = elements(callee.tensors[tensor].shape) or 0
+                if 1 < count <= parameters:
+                    placed.handed_parameters += count
+                    parameters -= count
+    if inside:
+        inside[-1].handed_parameters += parameters
 
 
 class _Inliner:
@@ -68,7 +94,9 @@ class _Inliner:
         self._contents: dict[int, list[NodeAddress]] = {}
         self._allowance = _MOST_COPIED_NODES + 3 * sum(len(graph.nodes) for graph in graphs)
 
-    def expand(self, index: int, given: dict[int, Value | None], site: CallSite | None) -> dict[int, Value | None]:
+    def expand(
+        self, index: int, given: dict[int, Value | None], wanted: list[int], site: CallSite | None
+    ) -> dict[int, Value | None]:
         """Add a graph's nodes, and give the value of each of its tensors."""
         graph = self._graphs[index]
         self._open.add(index)
@@ -76,7 +104,7 @@ class _Inliner:
         self._allowance -= len(graph.nodes)
         values = dict(given)
         added = []
-        for position in Wiring(graph).order if callees(graph) else range(len(graph.nodes)):
+        for position in _in_order(graph, given, wanted):
             node = graph.nodes[position]
             if not _runs(node) or (node.outputs and all(tensor in given for tensor in node.outputs)):
                 continue
@@ -100,7 +128,12 @@ class _Inliner:
         site = CallSite(address, outer, callee not in self._seen, in_loop)
         # Paired from the end, because a conditional's first operand is its condition.
         arguments = zip(reversed(graph.inputs), reversed(node.inputs), strict=False)
-        inside = self.expand(callee, {parameter: values.get(tensor) for parameter, tensor in arguments}, site)
+        first = len(self.placed)
+        inside = self.expand(
+            callee, {parameter: values.get(tensor) for parameter, tensor in arguments}, graph.outputs, site
+        )
+        if node.parameters and (outer is None or outer.is_first):
+            _hand_down(node.parameters, graph, self.placed[first:])
         return {tensor: inside.get(result) for tensor, result in zip(node.outputs, graph.outputs, strict=False)}
 
     def _callee_to_open(self, node: Node) -> int | None:
