@@ -112,10 +112,10 @@ def _describe_loop(op: Op) -> None:
 
 
 def _matrices_given(call: Placed) -> int | None:
-    """For a loop whose body has no shapes: the weights that it is handed."""
+    """For a loop whose body has no shapes: the weights that it is handed. States and biases have a row or two."""
     given = (operand(call.node, call.graph.tensors, at) for at, value in enumerate(call.operands) if value is None)
     shapes = [tensor.working_shape for tensor in given if tensor]
-    return sum(elements(shape) or 0 for shape in shapes if shape and len(shape) == 2 and shape[0] != 1) or None
+    return sum(elements(shape) or 0 for shape in shapes if shape and len(shape) == 2 and (shape[0] or 0) > 2) or None
 
 
 def _describe_pooling(op: Op, given: Tensor | None) -> None:
@@ -123,7 +123,13 @@ def _describe_pooling(op: Op, given: Tensor | None) -> None:
     after = op.shape or []
     keeps_channels = len(before) >= 3 and len(after) >= 2 and before != after
     keeps_channels = keeps_channels and (before[0], before[-1]) == (after[0], after[-1])
-    if keeps_channels and all(size == 1 for size in after[1:-1]) and op.title.startswith(("Mean", "Average", "Max")):
+    is_halving = op.title == "Max pool" and is_strided(op.placed.node)  # the last of a series may reach 1×1 too
+    if (
+        keeps_channels
+        and not is_halving
+        and all(size == 1 for size in after[1:-1])
+        and op.title.startswith(("Mean", "Average", "Max"))
+    ):
         op.title = "Global max pool" if op.title.startswith("Max") else "Global average pool"
         op.role = "global pool"
     elif op.role == "pool":
@@ -138,21 +144,16 @@ def _has_table(op: Op) -> bool:
 
 
 def _ends_upsampling(op: Op) -> bool:
-    """Keras enlarges a map by tiling it between reshapes."""
-    after = op.shape
-    if not after or len(after) != 4:
-        return False
+    """Keras enlarges a map by tiling its rows and then its columns, between reshapes."""
+    tilings = 0
     source = op
     for _ in range(_LONGEST_UPSAMPLING):
-        if len(source.sources) != 1 or source.plain not in ("reshape", "expanddims", "tile", "broadcastto", "mul"):
+        if len(source.sources) != 1 or source.role not in ("move", "arithmetic"):
             break
+        if source.plain in ("tile", "broadcastto", "mul") and source.rank == 5:
+            tilings += 1
         source = source.sources[0]
-        before = source.shape
-        if before and len(before) == 4 and before[3] == after[3]:
-            pairs = zip(before[1:3], after[1:3], strict=True)
-            if all(small and large and large > small and large % small == 0 for small, large in pairs):
-                return True
-    return False
+    return op.rank == 4 and tilings == 2
 
 
 def _unpacks_loop(op: Op) -> bool:

@@ -169,7 +169,10 @@ class _Region:
     def spans_stages(self) -> bool:
         ops = [op for unit in self.path for op in unit.ops]
         shrinkings = sum(any(op.shrinks for op in unit.ops) for unit in self.path)
-        if shrinkings > 1 or (shrinkings and any(op.role in ("resize", "deconv") for op in ops)):
+        grows_back = any(op.role in ("resize", "deconv") for op in ops)
+        # Where the shortcut does nothing, what shrank has grown again by some means.
+        grows_back = grows_back or (self.block.shortcut == "concat" and self.block.sources[0] in self.join.sources)
+        if shrinkings > 1 or (shrinkings and grows_back):
             return True
         return self.join.role == "add" and sum(unit.kind in _RESIDUALS for unit in self.path) > 1
 

@@ -8,7 +8,7 @@ _WIDEST_SEARCH = 400
 _NARROWEST_SEARCH = 40
 # The units looked at over all joins. It keeps a huge graph of long skips linear.
 _SEARCH_ALLOWANCE = 1_000_000
-_FORMULA_REACH = 3
+_LONGEST_FORMULA = 16
 _DEEPEST_NESTING = 40
 
 
@@ -42,17 +42,17 @@ def _find_fork(stack: list[Unit], span: int) -> int | None:
 
 
 def _widened(stack: list[Unit], fork: int) -> int:
-    """A formula may also read what its fork was just made from, as a norm reads both x and x minus its mean."""
-    read = {op for unit in stack[fork + 1 :] for op in unit.sources}
-    if any(unit.layers for unit in stack[fork:]):
-        return fork
-    widest = fork
-    for position in range(fork - 1, max(fork - 1 - _FORMULA_REACH, -1), -1):
-        if not read.isdisjoint(stack[position].exits):
-            widest = position
-        if stack[position].layers:
+    """A formula starts at the one value that it is all computed from, though a norm forks again at its mean."""
+    read = set(stack[-1].sources)
+    for position in range(len(stack) - 2, max(len(stack) - 2 - _LONGEST_FORMULA, -1), -1):
+        unit = stack[position]
+        if position <= fork and read.issubset(unit.exits):
+            return position
+        if unit.layers:
             break
-    return widest
+        read.difference_update(unit.exits)
+        read.update(unit.sources)
+    return fork
 
 
 def _reduce(stack: list[Unit], fork: int, total_layers: int) -> None:
