@@ -17,6 +17,7 @@ MOST_BLOCKS = 22
 # With long skips, fewer boxes leave room to see where the skips go.
 _MOST_BRANCHING_BLOCKS = 18
 _FEW_BLOCKS = 8
+_MANY_SIBLINGS = 5
 _LONGEST_STAGE = 4
 _STAGE_KINDS = ("convolution", "pooling", "upsampling", "join")
 
@@ -30,8 +31,7 @@ def coarsen(units: list[Unit]) -> list[Unit]:
     if len(folded) > most:
         further = fold_across_stages(units)
         folded = min(folded, _gather_stages(further) if has_skips else further, key=len)
-    if len(folded) > most:
-        folded = fold_siblings(folded)
+    folded = fold_siblings(folded, 2 if len(folded) > most else _MANY_SIBLINGS)
     return _merge_neighbours(folded, most) if len(folded) > most else folded
 
 

@@ -37,15 +37,17 @@ def fold_across_stages(units: list[Unit]) -> list[Unit]:
     return _Folder(units, [_likeness(unit) for unit in units], fewest=2, allows_taps=False).fold()
 
 
-def fold_siblings(units: list[Unit]) -> list[Unit]:
+def fold_siblings(units: list[Unit], fewest: int) -> list[Unit]:
     """Neighbours in the list that are alike and have the same sources, such as a network's heads."""
     sources = Level(units).sources
     alike = groupby(range(len(units)), lambda index: (_likeness(units[index]), sources[index]))
-    runs = [[units[index] for index in run] for _, run in alike]
-    folded = [run[0] if len(run) == 1 else repeat_of(run) for run in runs]
-    for unit, run in zip(folded, runs, strict=True):
-        if len(run) > 1:
-            unit.detail = "side by side"
+    folded = []
+    for _, indices in alike:
+        run = [units[index] for index in indices]
+        if len(run) >= fewest:
+            run = [repeat_of(run)]
+            run[0].detail = "side by side"
+        folded += run
     return folded
 
 
@@ -93,7 +95,7 @@ def group_of(units: list[Unit]) -> Unit:
     labels = [label for label in weight if label in main]
     # The steps give the kernel sizes. The title needs them only to tell its two halves apart.
     short = [_KERNEL_SIZE.sub("", label) for label in labels]
-    first, *second = short if len(set(short)) == len(labels) else labels
+    first, *second = short if len(set(short)) == 2 else labels
     group.label = " + ".join([first, *map(_in_sentence, second)])
     if parts[0].kind in ("pooling", "upsampling"):
         group.kind = parts[0].kind

@@ -11,7 +11,7 @@ from reportgen.draw.picture.placing import Placing
 
 Point = tuple[int, int]
 _DIRECTIONS = ((1, 0), (0, 1), (-1, 0), (0, -1))
-_LANES = (0, 7, -7, 11, -11, 4, -4)
+_LANES = (0, 6, -6, 9, -9, 3, -3)
 _BEND_COST = 2.0
 _SHARING_COST = 1.5
 _BUNDLED_COST = 0.7
