@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from reportgen.core.record.index import Entry, PortSummary
+from reportgen.core.record.index import CardBrief, Entry, PortSummary
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
 from reportgen.render.facts.overview import overview
@@ -32,7 +32,7 @@ def _summarize_port(port: Port) -> PortSummary:
     )
 
 
-def make_entry(report: Report, download: str | None) -> Entry:
+def make_entry(report: Report, download: str | None, card: CardBrief | None = None) -> Entry:
     folder = model_folder(report.source)
     return Entry(
         source=report.source,
@@ -54,4 +54,6 @@ def make_entry(report: Report, download: str | None) -> Entry:
         download=download,
         changes=report.changes,
         overview=overview(report),
+        network=report.architecture.signature if report.architecture else None,
+        card=card,
     )

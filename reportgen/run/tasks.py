@@ -91,20 +91,20 @@ def warm_up(theme: Theme) -> None:
 def _card(file: CardFile | None, root: str) -> "Card | None":
     from reportgen.render.html.cards import render_card
 
-    return render_card(file.path, file.folder, root) if file else None
+    return render_card(file, root) if file else None
 
 
 def render_model(job: PageJob) -> Page:
     from reportgen.render.entries import make_entry
 
     report = _as_published(job)
-    entry = make_entry(report, job.download)
     if job.theme is None:
-        return Page({}, [], entry)
+        return Page({}, [], make_entry(report, job.download))
     from reportgen.draw.drawing import draw_model
     from reportgen.render.html.model_page import model_files
 
     card = _card(job.card, "../../")
+    entry = make_entry(report, job.download, card.brief if card else None)
     drawings = [] if job.drawing_failure else draw_model(report)
     return Page(model_files(report, drawings, job.theme, card, job.download), card.consulted if card else [], entry)
 

@@ -25,7 +25,9 @@ print("<b>")
 ![plot](img/my%20plot.PNG) ![secret](../secret.png) ![linked](link.png) ![badge](https://example.com/b.png) ![drawing](d.svg)
 <img src="{secret}"> <script>alert(1)</script> <a href="javascript:alert(1)" onclick="alert(1)">click</a> [docs](docs.md)
 <a title="</noscript><img src=x onerror=alert(1)>">title</a>
-<iframe src="https://example.com"></iframe> <style>p {{ background: url(https://example.com) }}</style> [home](https://example.com)
+<iframe src="https://example.com"></iframe> <style>p {{ background: url(https://example.com) }}</style>
+
+[home](https://example.com)
 """
 
 
@@ -43,7 +45,7 @@ def test_card_is_rendered_and_sanitised(models, tmp_path, encoding):
     assert all(
         part in html
         for part in (
-            "<h3>Tête</h3>",
+            ">Tête</h3>",
             "vision, tiny",
             '<td align="right">2</td>',
             "&lt;b&gt;",

@@ -86,6 +86,28 @@ class Overview(Struct, omit_defaults=True):
     ports_caveat: str = ""
 
 
+class Metric(Struct, omit_defaults=True):
+    """A result that a card states."""
+
+    name: str
+    value: float
+    unit: str = ""
+    dataset: str = ""
+    model: str = ""
+    """The name under which `model-index` lists it."""
+
+
+class CardBrief(Struct, omit_defaults=True):
+    """What the front matter of a model's card says. Several models may share one card."""
+
+    source: str
+    task: str = ""
+    licence: str = ""
+    family: str = ""
+    variant_of: str = ""
+    metrics: list[Metric] = []
+
+
 class Entry(Struct, kw_only=True):
     """One model on the index."""
 
@@ -108,6 +130,9 @@ class Entry(Struct, kw_only=True):
     download: str | None = None
     changes: ModelDiff | None = None
     overview: Overview = field(default_factory=Overview)
+    network: str | None = None
+    """The architecture's signature."""
+    card: CardBrief | None = None
 
 
 class Index(Struct, kw_only=True):

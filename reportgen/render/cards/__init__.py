@@ -1,0 +1,1 @@
+"""Model cards: their Markdown as GitHub reads it, their front matter and their images."""
