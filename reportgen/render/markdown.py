@@ -90,7 +90,9 @@ def _failures(failed: list[Omission]) -> list[str]:
 
 def _breaking(diffs: list[ModelDiff]) -> list[str]:
     lines = [
-        f"- **Breaking**, {code(diff.source)}: {plain(change.message)}" for diff in diffs for change in diff.breaking
+        f"- **Breaking**, {code(diff.source)}: {plain(line.message)}"
+        for diff in changes.breaking_first(diffs)
+        for line in changes.change_lines(diff.breaking)
     ]
     return [*lines, ""] if lines else []
 
@@ -149,8 +151,10 @@ def diff_markdown(diff: Diff) -> str:
 def _model_changes(diff: ModelDiff) -> Iterator[str]:
     facts = changes.change_facts(diff)
     yield from (f"### {code(facts.source)}: {plain(facts.status)}", "")
-    if others := [f"- {plain(change.message)}" for change in facts.changes if not change.breaking]:
+    if others := [f"- {plain(line.message)}" for line in facts.lines if not line.breaking]:
         yield from (*others, "")
+    if facts.not_compared:
+        yield from (plain(facts.not_compared), "")
     yield from _table(["", "Old", "New", "Change"], ([plain(cell) for cell in row] for row in facts.figures))
     groups = few(facts.groups, _MOST_ROWS)
     rows = ([f"{len(each.layers):,} {each.kind}", plain(each.detail), code(each.examples)] for each in groups.shown)

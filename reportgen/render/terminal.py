@@ -128,8 +128,10 @@ def diff_lines(diff: Diff) -> Iterator[str]:
 
 def _model_changes(facts: changes.ChangeFacts) -> Iterator[str]:
     yield f"{facts.source}: {facts.status}"
-    for change in facts.changes:
-        yield f"  {'BREAKING: ' if change.breaking else ''}{change.message}"
+    for line in facts.lines:
+        yield f"  {'BREAKING: ' if line.breaking else ''}{line.message}"
+    if facts.not_compared:
+        yield f"  {facts.not_compared}"
     yield from columns(["", "old", "new", "change"], facts.figures)
     groups = few(facts.groups, _MOST_GROUPS)
     for group in groups.shown:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from reportgen.core.model import Finding
-from reportgen.core.record.changes import Diff, ModelDiff
+from reportgen.core.record.changes import Diff
 from reportgen.core.record.index import Entry, Index
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import Report
@@ -74,12 +74,6 @@ def decode(record: StoredRecord) -> Report:
     return read_stored(record.json, Report, f"The record of {record.source}")
 
 
-def compare_records(old: StoredRecord | None, new: StoredRecord) -> ModelDiff:
-    from reportgen.compare.models import compare_models
-
-    return compare_models(decode(old) if old else None, decode(new))
-
-
 def warm_up(theme: Theme) -> None:
     """Get ready to render while another worker reads."""
     import reportgen.render.html.model_page  # noqa: F401
@@ -114,9 +108,9 @@ def _as_published(job: PageJob) -> Report:
     report = msgspec.json.decode(job.record.json, type=Report)
     changes, findings = None, list(report.findings)
     if job.compared:
-        from reportgen.compare.models import breaking_findings, compare_models
+        from reportgen.compare.models import breaking_findings, compare_with
 
-        changes = compare_models(decode(job.partner) if job.partner else None, report)
+        changes = compare_with(job.partner, report)
         findings[:0] = breaking_findings(changes)
     if job.drawing_failure:
         message = f"The graph could not be drawn, though the tables list all of it. {job.drawing_failure}"

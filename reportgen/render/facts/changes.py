@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from reportgen.compare.causes import model_seriousness
 from reportgen.core.record.changes import Change, Figure, LayerChange, ModelDiff
-from reportgen.core.record.index import VerdictLine
+from reportgen.core.record.index import Index, VerdictLine
 from reportgen.core.record.report import Report
-from reportgen.core.text import count_text, some_of
+from reportgen.core.text import count_text, plural, some_of
+
+_UNPROVED = "not fully compared"
+_KINDS = {"unknown": _UNPROVED, "added": "added", "removed": "removed", "identical": "identical"}
 
 
 @dataclass(frozen=True)
@@ -22,18 +26,42 @@ class LayerGroup:
 
 
 @dataclass(frozen=True)
+class ChangeLine:
+    breaking: bool
+    message: str
+    details: list[str]
+    """The changes that this line stands for, if it is their common cause."""
+
+
+@dataclass(frozen=True)
 class ChangeFacts:
     source: str
     status: str
-    changes: list[Change]
+    lines: list[ChangeLine]
+    not_compared: str
     figures: list[list[str]]
     """Each a name, the old and the new value, and their difference."""
     groups: list[LayerGroup]
 
+    @property
+    def breaking_lines(self) -> list[ChangeLine]:
+        return [line for line in self.lines if line.breaking]
+
 
 def change_facts(diff: ModelDiff) -> ChangeFacts:
     figures = [_figure_cells(figure) for figure in diff.figures + diff.op_counts]
-    return ChangeFacts(diff.source, status_text(diff), diff.changes, figures, _layer_groups(diff))
+    gaps = f"Not compared: {'; '.join(diff.not_compared)}." if diff.not_compared else ""
+    return ChangeFacts(diff.source, status_text(diff), change_lines(diff.changes), gaps, figures, _layer_groups(diff))
+
+
+def change_lines(changes: list[Change]) -> list[ChangeLine]:
+    lines: dict[str, ChangeLine] = {}
+    for change in changes:
+        message = change.cause or change.message
+        line = lines.setdefault(message, ChangeLine(change.breaking, message, []))
+        if change.cause:
+            line.details.append(change.message)
+    return list(lines.values())
 
 
 def baseline_facts(report: Report) -> ChangeFacts | None:
@@ -46,7 +74,7 @@ def verdicts(report: Report) -> Iterator[VerdictLine]:
     status = status_text(diff)
     line = partial(VerdictLine, "changes", "Since the baseline", section="changes")
     if diff.breaking:
-        yield line("bad", f"breaking, {status}", f"{status}. {_breaks_text(len(diff.breaking))}")
+        yield line("bad", f"breaking, {status}", f"{status}. {_breaks_text(len(change_lines(diff.breaking)))}")
     else:
         yield line("neutral" if diff.status == "identical" else "warning", status, status)
 
@@ -66,7 +94,7 @@ def _layer_groups(diff: ModelDiff) -> list[LayerGroup]:
 
 
 def status_text(diff: ModelDiff) -> str:
-    status = "same structure, new weights" if diff.status == "new weights" else diff.status
+    status = {"new weights": "same structure, new weights", "unknown": _UNPROVED}.get(diff.status, diff.status)
     return status + (f", was {diff.old_source}" if diff.old_source not in (None, diff.source) else "")
 
 
@@ -79,15 +107,38 @@ def _figure_cells(figure: Figure) -> list[str]:
 
 
 def breaking_first(diffs: list[ModelDiff]) -> list[ModelDiff]:
-    return sorted(diffs, key=lambda diff: (not diff.breaking, diff.status == "identical", diff.source))
+    return sorted(diffs, key=model_seriousness)
 
 
 def headline(diffs: list[ModelDiff]) -> str:
-    breaking = sum(len(diff.breaking) for diff in diffs)
-    statuses = [diff.status if diff.status in ("added", "removed", "identical") else "changed" for diff in diffs]
+    breaking = sum(len(change_lines(diff.breaking)) for diff in diffs)
+    statuses = [_KINDS.get(diff.status, "changed") for diff in diffs]
     counts = ", ".join(
-        f"{statuses.count(status):,} {status}"
-        for status in ("changed", "added", "removed", "identical")
-        if status in statuses
+        f"{statuses.count(status):,} {status}" for status in ("changed", *_KINDS.values()) if status in statuses
     )
     return f"{_breaks_text(breaking)} Models: {counts or 'none'}."
+
+
+@dataclass(frozen=True)
+class LinkedChanges:
+    page: str | None
+    """None for a model that is gone."""
+    facts: ChangeFacts
+
+
+@dataclass(frozen=True)
+class IndexChanges:
+    headline: str
+    breaking: list[LinkedChanges]
+    others: list[LinkedChanges]
+    others_title: str
+
+
+def index_changes(index: Index) -> IndexChanges:
+    """Every model that differs or moved, most serious first."""
+    pages = {entry.source: entry.page for entry in index.models}
+    diffs = [diff for diff in index.diffs if diff.status != "identical" or diff.old_source != diff.source]
+    models = [LinkedChanges(pages.get(diff.source), change_facts(diff)) for diff in breaking_first(diffs)]
+    breaking = [model for model in models if model.facts.breaking_lines]
+    others = models[len(breaking) :]
+    return IndexChanges(headline(index.diffs), breaking, others, f"{plural(len(others), 'model')} without a break")

@@ -29,7 +29,7 @@ def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, byte
         index=index,
         card=card,
         total_bytes=sum(entry.bytes for entry in index.models),
-        changes_headline=changes.headline(index.diffs) if index.diffs else "",
+        changes=changes.index_changes(index) if index.diffs else None,
         catalogue=catalogue(index.models),
         op_rows=op_rows(index.models),
         scatter=charts.size_against_macs(index.models),
