@@ -26,6 +26,8 @@ class Task(Generic[Result]):
     """Higher goes first."""
     is_heavy: bool = False
     """Whether it imports TensorFlow, which only one worker does."""
+    say: Callable[[str], None] | None = None
+    """Hears what the task tells of its progress."""
 
 
 def available_cores() -> int:
@@ -104,7 +106,7 @@ class Pool:
     def _perform(self, slot: int, task: Task[Result], future: Future[Result]) -> None:
         try:
             try:
-                result = self._workers[slot].perform(task.call, task.timeout)
+                result = self._workers[slot].perform(task.call, task.timeout, task.say)
             finally:
                 self._release(slot)  # first, so that a follow-up finds this worker free
         except Exception as error:

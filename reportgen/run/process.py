@@ -10,9 +10,10 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from reportgen.errors import LibraryError, ReportgenError
+from reportgen.run.notes import Note
 
 Result = TypeVar("Result")
 
@@ -35,26 +36,32 @@ class WorkerProcess:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def perform(self, call: Callable[[], Result], timeout: float) -> Result:
+    def perform(self, call: Callable[[], Result], timeout: float, say: Callable[[str], None] | None = None) -> Result:
         """Raises what the call raised, or LibraryError if the process died or had to be stopped."""
+        outcome: Result | ReportgenError | Note = self._exchange(pickle.dumps((pickle.dumps(call), timeout)), timeout)
+        while isinstance(outcome, Note):
+            if say and outcome.message:
+                say(outcome.message)
+            outcome = self._exchange(b"", timeout)
+        if isinstance(outcome, ReportgenError):
+            raise outcome
+        return outcome
+
+    def _exchange(self, request: bytes, timeout: float) -> Any:
         assert self._process.stdin and self._process.stdout
-        request = pickle.dumps(call), timeout
         deadline = threading.Timer(timeout, self._process.kill)
         deadline.daemon = True
         deadline.start()
         try:
-            pickle.dump(request, self._process.stdin)
+            self._process.stdin.write(request)
             self._process.stdin.flush()
-            outcome: Result | ReportgenError = pickle.load(self._process.stdout)
+            return pickle.load(self._process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             timed_out = deadline.finished.wait(0.05)
             self.stop()
             raise LibraryError(_stopped(timeout) if timed_out else _died(self._process.returncode)) from None
         finally:
             deadline.cancel()
-        if isinstance(outcome, ReportgenError):
-            raise outcome
-        return outcome
 
     def stop(self) -> None:
         self._process.kill()

@@ -8,9 +8,11 @@ import queue
 import sys
 import threading
 import traceback
+from functools import partial
 from typing import Any, BinaryIO
 
 from reportgen.errors import InternalError, LibraryError, ModelError, ReportgenError
+from reportgen.run.notes import NOTES, Note
 
 OUT_OF_MEMORY = "Working on it ran out of memory. Use a machine with more, or fewer --jobs."
 _GRACE_SECONDS = 5
@@ -27,13 +29,24 @@ def serve() -> None:
     threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
     while True:
         call, timeout = requests.get()
-        # The parent enforces the limit. This one ends a worker that is stuck in native code after its parent died.
-        faulthandler.dump_traceback_later(timeout + _GRACE_SECONDS, exit=True)
+        _limit(timeout)
+        NOTES.start(partial(_send_note, results, timeout), timeout)
         outcome = _perform(call)
         faulthandler.cancel_dump_traceback_later()
         pickle.dump(outcome, results)
         results.flush()
         del outcome
+
+
+def _limit(timeout: float) -> None:
+    # The parent enforces the limit. This one ends a worker that is stuck in native code after its parent died.
+    faulthandler.dump_traceback_later(timeout + _GRACE_SECONDS, exit=True)
+
+
+def _send_note(results: BinaryIO, timeout: float, note: Note) -> None:
+    _limit(timeout)
+    pickle.dump(note, results)
+    results.flush()
 
 
 def _listen(source: BinaryIO, requests: "queue.SimpleQueue[tuple[bytes, float]]") -> None:
