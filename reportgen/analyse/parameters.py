@@ -21,7 +21,13 @@ class ParameterCount:
         """Returns each node's count. Give callees first, so that weights go to layers rather than to calls."""
         by_node: Counter[int] = Counter()
         visited: set[int] = set()
-        for index in wiring.order:
+        ends = set(wiring.graph.outputs)
+
+        def leads_nowhere(index: int) -> bool:
+            return not wiring.children[index] and ends.isdisjoint(wiring.nodes[index].outputs)
+
+        # A read that nothing uses must not take the weights from the layer that does use them.
+        for index in sorted(wiring.order, key=leads_nowhere):
             node = wiring.nodes[index]
             if node.part != "model" or node.folded_into is not None:
                 continue
