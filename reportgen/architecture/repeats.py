@@ -152,11 +152,15 @@ class _Folder:
         """The period and count that cover the most units."""
         best = (1, 1)
         for period in range(1, min(_LONGEST_PATTERN, (stop - start) // 2) + 1):
-            if self._keys[start] == self._keys[start + period]:
+            if self._keys[start] == self._keys[start + period] and not self._is_uniform(start, period):
                 count = self._count(start, period, stop)
                 if count > 1 and period * count > best[0] * best[1]:
                     best = (period, count)
         return best
+
+    def _is_uniform(self, start: int, period: int) -> bool:
+        """Pairs of one block would fold across a tap that stops the block itself from folding."""
+        return period > 1 and len(set(self._keys[start : start + period])) == 1
 
     def _count(self, start: int, period: int, stop: int) -> int:
         count = self._count_while(start, period, stop, tapped=False)
@@ -185,6 +189,10 @@ class _Folder:
         for index in following:
             is_new = any(source < first and source not in shared for source in self._level.sources[index])
             if is_new and self._units[index].kind != "cell":
+                return True
+        pattern = self._keys[first : first + period]
+        for index in following[:-1]:
+            if any(self._keys[consumer] not in pattern for consumer in self._level.consumers[index]):
                 return True
         for index in own:
             unit = self._units[index]

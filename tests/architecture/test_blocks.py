@@ -148,6 +148,18 @@ def test_a_u_net_keeps_each_skip(find):
         assert sizes == [block.output_shape[1] // 2, block.output_shape[1]]
 
 
+def test_repeats_do_not_fold_across_a_tap(find):
+    net, x = stem()
+    taps = []
+    for _ in range(4):
+        x = net.residual(net.residual(net.residual(x, 8), 8), 8)
+        taps.append(x)
+    for tap in reversed(taps[:-1]):
+        x = net.op("ADD", net.upsample(net.pool(x)), net.conv(tap, 8, 1))
+    residuals = [block for block in find(net.done(x)).blocks if block.kind == "residual"]
+    assert [(block.repeats, block.other_outputs) for block in residuals] == [(3, 0)] * 4
+
+
 def test_a_detector_has_a_head_for_each_scale(find):
     (heads,) = [block for block in find(networks.detector(4)).blocks if block.kind == "detection head"]
     assert heads.repeats == len(heads.sources) == 4
