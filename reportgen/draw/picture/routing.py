@@ -4,6 +4,7 @@ They follow a lattice twice as fine as the grid: odd coordinates are the middles
 """
 
 import heapq
+from collections.abc import Container, Hashable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -26,13 +27,15 @@ class Route:
     """Its offset in pixels, which keeps it beside edges to other boxes. Edges to one box run together."""
 
 
-def route_edges(placing: Placing, edges: list[tuple[str, str]]) -> list[Route]:
+def route_edges(placing: Placing, edges: list[tuple[str, str]], main: Container[tuple[str, str]]) -> list[Route]:
+    """The `main` edges run alone."""
     middles = {name: (2 * column + 1, 2 * row + 1) for name, (column, row) in placing.cells.items()}
     lattice = _Lattice(2 * placing.columns, 2 * placing.rows, set(middles.values()))
     routes = []
     for source, target in sorted(edges, key=lambda edge: _difficulty(middles[edge[0]], middles[edge[1]])):
-        path = lattice.shortest_path(middles[source], middles[target])
-        routes.append(Route(source, target, _corners(path), lattice.take_lane(path)))
+        bundle = (target, (source, target) in main)
+        path = lattice.shortest_path(middles[source], middles[target], bundle)
+        routes.append(Route(source, target, _corners(path), lattice.take_lane(path, bundle)))
     return routes
 
 
@@ -60,10 +63,10 @@ class _Lattice:
     def __init__(self, right: int, bottom: int, boxes: set[Point]) -> None:
         self._right, self._bottom = right, bottom
         self._boxes = boxes
-        self._lanes: dict[Point, dict[int, Point]] = {}
-        """For each stretch, where the edge in each lane goes."""
+        self._lanes: dict[Point, dict[int, Hashable]] = {}
+        """For each stretch, the bundle of edges in each lane."""
 
-    def shortest_path(self, start: Point, goal: Point) -> list[Point]:
+    def shortest_path(self, start: Point, goal: Point, bundle: Hashable) -> list[Point]:
         """A*, which always ends because the gaps join every cell."""
         queue: list[tuple[float, float, Point, list[Point]]] = [(0, 0, (0, 0), [start])]
         seen = set()
@@ -79,18 +82,17 @@ class _Lattice:
                 step = (point[0] + direction[0], point[1] + direction[1])
                 is_inside = 0 <= step[0] <= self._right and 0 <= step[1] <= self._bottom
                 if is_inside and (step == goal or step not in self._boxes):
-                    total = cost + self._cost(point, step, goal)
+                    total = cost + self._cost(point, step, bundle)
                     total += _BEND_COST if len(path) > 1 and direction != heading else 0
                     heapq.heappush(queue, (total + _BUNDLED_COST * _apart(step, goal), total, direction, [*path, step]))
 
-    def _cost(self, point: Point, step: Point, goal: Point) -> float:
-        goals = self._lanes.get(_stretch(point, step), {}).values()
-        return _BUNDLED_COST if goal in goals else 1 + _SHARING_COST * len(goals)
+    def _cost(self, point: Point, step: Point, bundle: Hashable) -> float:
+        bundles = self._lanes.get(_stretch(point, step), {}).values()
+        return _BUNDLED_COST if bundle in bundles else 1 + _SHARING_COST * len(bundles)
 
-    def take_lane(self, path: list[Point]) -> int:
-        goal = path[-1]
+    def take_lane(self, path: list[Point], bundle: Hashable) -> int:
         stretches = [self._lanes.setdefault(_stretch(one, other), {}) for one, other in pairwise(path)]
-        lane = min(_LANES, key=lambda lane: sum(lanes.get(lane, goal) != goal for lanes in stretches))
+        lane = min(_LANES, key=lambda lane: sum(lanes.get(lane, bundle) != bundle for lanes in stretches))
         for lanes in stretches:
-            lanes[lane] = goal
+            lanes[lane] = bundle
         return lane

@@ -52,7 +52,7 @@ def _drawing(diagram: Diagram, note: str, link: Callable[[Block], str] | None) -
     body = [_box(sheet, diagram, name, link) for name in diagram.items]
     along_spine = set(pairwise(diagram.spine))
     on_spine = set(diagram.spine)
-    for route in route_edges(sheet.placing, diagram.edges):
+    for route in route_edges(sheet.placing, diagram.edges, along_spine):
         is_skip = (route.source, route.target) not in along_spine and on_spine >= {route.source, route.target}
         body.append(_edge(sheet, route, is_skip))
     body.append(text(MARGIN, sheet.height - 9, note, "faint"))
