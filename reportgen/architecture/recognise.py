@@ -2,6 +2,8 @@
 
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from reportgen.architecture.formulas import name_formula
 from reportgen.architecture.layers import merge_trimmings
 from reportgen.architecture.ops import Op
@@ -48,7 +50,7 @@ def is_inverted(layers: list[Op]) -> bool:
 
 def steps_of(units: list[Unit]) -> list[Step]:
     shown = (unit.step for unit in units if not unit.is_minor)
-    return [Step(step.label, step.kind, step.repeats * len(list(run))) for step, run in groupby(shown)]
+    return [replace(step, repeats=step.repeats * len(list(run))) for step, run in groupby(shown)]
 
 
 def as_cell(block: Unit) -> Unit:

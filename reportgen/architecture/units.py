@@ -65,7 +65,7 @@ class Unit:
 
     @property
     def step(self) -> Step:
-        return Step(self.label, self.kind, self.repeats)
+        return Step(self.label, self.kind, self.repeats, self.shortcut == "add")
 
     def covering(self, whole: "Unit") -> "Unit":
         """The same block with more ops."""

@@ -100,6 +100,7 @@ def test_a_transformer_layer_repeats_as_a_whole(find, norm_first, masked):
     found = find(networks.encoder(6, norm_first, masked))
     (layers,) = [block for block in found.blocks if block.repeats > 1]
     assert (layers.label, layers.repeats) == ("Attention + feed-forward", 6)
+    assert [step.label for step in layers.steps if step.has_shortcut] == ["Attention", "Feed-forward"]
     if norm_first:
         assert steps(layers) == ["Attention", "Feed-forward"]
         assert steps(layers.instances[0].blocks[0])[0] == "RMS norm"

@@ -39,6 +39,7 @@ class Step(Struct, omit_defaults=True, gc=False):
     label: str
     kind: BlockKind
     repeats: int = 1
+    has_shortcut: bool = False
 
 
 class Instance(Struct, omit_defaults=True, gc=False):

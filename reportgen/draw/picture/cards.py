@@ -183,6 +183,9 @@ class _Body:
             self._shortcut((left + right) // 2, right, top, len(steps))
 
     def _chip(self, step: Step, left: int, right: int, top: int) -> None:
+        if step.has_shortcut:
+            right -= _RAIL
+            self._wire(f"M{right - 8} {top - 2}h14q4 0 4 4v{_CHIP - 4}q0 4-4 4h-14m3-3l-3 3 3 3")
         count = "" if step.repeats == 1 else f" ×{step.repeats:,}"
         words = clip(step.label, right - left - 6 - width_of(count)) + count
         self.parts.append(
