@@ -14,7 +14,8 @@ from reportgen.core.files import digest_files, inside
 from reportgen.core.record.index import Entry
 from reportgen.core.record.omission import Omission
 from reportgen.core.serial import to_json
-from reportgen.site.folder import MANIFEST, SiteFolder
+from reportgen.site.folder import SiteFolder
+from reportgen.site.ownership import MANIFEST
 
 INDEX_UNIT = ""
 

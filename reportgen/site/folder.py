@@ -7,6 +7,7 @@ import contextlib
 import hashlib
 import os
 import shutil
+import signal
 import stat
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -15,19 +16,22 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from reportgen.core.stamps import MARK
 from reportgen.errors import UsageError
-from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, RECORD_SCHEMA, is_own_path
+from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, is_own_path
 from reportgen.site.attachments import cannot_write
+from reportgen.site.ownership import (
+    MANIFEST,
+    FileList,
+    has_lost_its_lists,
+    is_marked_page,
+    listed_files,
+    pages_in,
+    refuse_jekyll_site,
+)
 
-MANIFEST = ".reportgen.json"
 _WORK = ".reportgen-work"
 _LOCK = ".reportgen.lock"
 _JOURNAL = "journal.json"
-
-
-class _FileList(msgspec.Struct):
-    files: list[str]
 
 
 def digest(content: bytes) -> str:
@@ -45,6 +49,7 @@ def open_site(path: Path, say: Callable[[str], None]) -> Iterator["SiteFolder"]:
     with contextlib.ExitStack() as cleanup:
         try:
             path.mkdir(parents=True, exist_ok=True)
+            refuse_jekyll_site(path)
             if is_new:
                 cleanup.callback(_quietly, path.rmdir)
             lock = FileLock(path / _LOCK)
@@ -63,6 +68,26 @@ def open_site(path: Path, say: Callable[[str], None]) -> Iterator["SiteFolder"]:
         yield site
 
 
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C and a cancelled job wait until the end, so that they never leave half of one site and half of another."""
+    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+        yield
+        return
+    received: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
+
+
 def _quietly(remove: Callable[[], None]) -> None:
     """For a folder that is to go only if it is empty, or a file only if it can."""
     with contextlib.suppress(OSError):
@@ -77,9 +102,11 @@ class SiteFolder:
         self._staging = threading.Lock()
         self._checked_folders: set[str] = set()
         # Three lists, so that a lost manifest or an interrupted build does not turn our files into strangers'.
-        self._owned = {
-            name for listing in (MANIFEST, INDEX_DATA, f"{_WORK}/{_JOURNAL}") for name in self._listed(listing)
-        }
+        listings = (MANIFEST, INDEX_DATA, f"{_WORK}/{_JOURNAL}")
+        self._owned = set[str]().union(*(listed_files(self.read(listing)) for listing in listings))
+        self._owns_all_it_writes = not self._owned and has_lost_its_lists(self.read)
+        if self._owns_all_it_writes:
+            self._owned = pages_in(path)
         self._check_free(INDEX_PAGE, None)
         self.discard_staged()
 
@@ -96,14 +123,6 @@ class SiteFolder:
             for name, expected in files.items()
             if name != NO_JEKYLL or not (self.path / name).is_file()
         )
-
-    def _listed(self, listing: str) -> list[str]:
-        try:
-            files = msgspec.json.decode(self.read(listing) or b"", type=_FileList).files
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            return []
-        # Someone else's index.json may list files too.
-        return list(filter(is_own_path, files)) if RECORD_SCHEMA in files else []
 
     def _blocker(self, name: str) -> str | None:
         """A link or anything else that does not belong on the way to this file. Ours lie at most two folders deep."""
@@ -123,9 +142,9 @@ class SiteFolder:
 
     def _check_free(self, name: str, new_digest: str | None) -> None:
         blocker = self._blocker(name)
-        if blocker is None and name not in self._owned and (content := self.read(name)) is not None:
-            is_marked = name.endswith(".html") and MARK.encode() in content[:1024]
-            blocker = None if is_marked or digest(content) == new_digest else name
+        is_own = self._owns_all_it_writes or name in self._owned
+        if blocker is None and not is_own and (content := self.read(name)) is not None:
+            blocker = None if is_marked_page(name, content) or digest(content) == new_digest else name
         if blocker:
             raise UsageError(f"{self.path / blocker} is in the way, and reportgen did not write it. Move it away.")
 
@@ -152,12 +171,14 @@ class SiteFolder:
         """Leave exactly these files of ours. The manifest lists them under "files"."""
         stale = sorted(name for name in self._owned.difference(files) if self._blocker(name) is None)
         if self._staged or stale or manifest != self.read(MANIFEST):
-            journal = self._write_aside("journal", msgspec.json.encode(_FileList(sorted(self._owned.union(files)))))
+            journal = self._write_aside("journal", msgspec.json.encode(FileList(sorted(self._owned.union(files)))))
             final = self._write_aside("manifest", manifest)
             try:
-                journal.replace(self._work / _JOURNAL)
-                self._move_in(stale)
-                final.replace(self.path / MANIFEST)
+                with _uninterrupted():
+                    journal.replace(self._work / _JOURNAL)
+                    self._move_in(stale)
+                    final.replace(self.path / MANIFEST)
+                    (self._work / _JOURNAL).unlink()
             except OSError as error:
                 raise cannot_write(self.path, error) from error
         shutil.rmtree(self._work, ignore_errors=True)

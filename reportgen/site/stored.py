@@ -23,8 +23,8 @@ from reportgen.formats.table import FORMATS
 from reportgen.settings import Settings
 from reportgen.site.addresses import INDEX_DATA, RECORD_SCHEMA
 from reportgen.site.embedding import embedded_files
-from reportgen.site.folder import MANIFEST
 from reportgen.site.held import HELD_BASELINE, read_held
+from reportgen.site.ownership import MANIFEST
 
 
 class Stored(NamedTuple):
