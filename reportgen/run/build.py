@@ -16,6 +16,7 @@ from reportgen.discover.cards import CardFinder
 from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import UsageError, nearest
 from reportgen.run.context import Build
+from reportgen.run.downloads import Downloads
 from reportgen.run.gate import Gate
 from reportgen.run.index import gather_index, index_unit
 from reportgen.run.pages import report_on
@@ -55,14 +56,14 @@ def run_build(
     elif output.is_dir() and any(path.is_dir() and path.samefile(output) for path in paths):
         raise UsageError(f"{output} is an input folder. Build into a folder of its own, such as {output / 'site'}.")
     found = discover(paths, settings, output)
-    theme = load_theme(settings)
+    theme, downloads = load_theme(settings), Downloads(settings.download_url, found.files)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if form else output
         site = None if form == ".md" else stack.enter_context(open_site(folder, progress.say))
         pool = stack.enter_context(Pool(jobs))
         stack.callback(progress.close)
         pairing = gate.pair(paths, found, settings, pool) if gate else None
-        build = Build(settings, theme, pairing, site, Cache(site), pool, CardFinder(found, settings))
+        build = Build(settings, theme, pairing, site, Cache(site), pool, CardFinder(found, settings), downloads)
 
         progress.start(len(found.files))
         slowest_first = sorted(found.files, key=lambda file: (not file.is_heavy, -file.bytes))
@@ -84,7 +85,11 @@ def run_build(
             site.commit(index.files, manifest(index.files, units))
         if form:
             _write_attachment(form, index, attachment, folder)
-    warnings = [*_unused_settings(settings, found), *([] if form else size_warnings(folder, index.files))]
+    warnings = [
+        *downloads.warnings,
+        *_unused_settings(settings, found),
+        *([] if form else size_warnings(folder, index.files)),
+    ]
     return BuildResult(
         index, output if form else output / "index.html", reused, warnings, _cards(build, found, units) if site else []
     )

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reportgen.compare.releases import Pairing
 from reportgen.discover.cards import CardFile, CardFinder
 from reportgen.run import tasks
+from reportgen.run.downloads import Downloads
 from reportgen.run.pool import Pool, Task
 from reportgen.settings import Settings
 from reportgen.site.cache import Cache, digest_if_readable, fingerprint, program_fingerprint
@@ -26,6 +27,7 @@ class Build:
     cache: Cache
     pool: Pool
     cards: CardFinder
+    downloads: Downloads
     _warmed_up: Lock = field(default_factory=Lock)
 
     def key(self, card: CardFile | None, *inputs: object) -> str:

@@ -10,7 +10,6 @@ from reportgen.core.text import path_text
 from reportgen.discover.cards import CardFile
 from reportgen.discover.file import ModelFile
 from reportgen.errors import ModelError
-from reportgen.render.entries import download_link
 from reportgen.run import tasks
 from reportgen.run.context import Build
 from reportgen.run.pool import Task
@@ -71,16 +70,16 @@ def _digest(file: ModelFile) -> str | None:
 
 def _key(build: Build, file: ModelFile, card: CardFile | None, sha256: str) -> str:
     others = [(path_text(path.name), path) for path in (*file.other_files, *file.nearby_labels)]
-    return build.key(card, file.source, file.content, sha256, others, build.settings.for_model(file.location))
+    stated, download = build.settings.for_model(file.location), build.downloads.links.get(file.source)
+    return build.key(card, file.source, file.content, sha256, others, stated, download)
 
 
 def _page_job(build: Build, file: ModelFile, card: CardFile | None, record: StoredRecord) -> tasks.PageJob:
-    is_folder = file.location != file.path  # which no link can download
     return tasks.PageJob(
         record=record,
         theme=build.theme if build.site else None,
         card=card,
-        download=None if is_folder else download_link(build.settings.download_url, file.source),
+        download=build.downloads.links.get(file.source),
         compared=build.pairing is not None,
         partner=build.pairing.partner(record.source, record.sha256) if build.pairing else None,
     )

@@ -1,0 +1,33 @@
+"""Where each model can be downloaded."""
+
+from collections.abc import Sequence
+from urllib.parse import quote, urlsplit
+
+from reportgen.core.text import some_of
+from reportgen.discover.file import ModelFile
+
+
+class Downloads:
+    def __init__(self, base: str | None, files: Sequence[ModelFile]) -> None:
+        sharers: dict[str, list[ModelFile]] = {}
+        for file in files:
+            if base and file.location == file.path:  # no link can download a folder
+                sharers.setdefault(_link(base, file.source), []).append(file)
+        self.links: dict[str, str] = {}
+        """By source."""
+        self.warnings: list[str] = []
+        for link, sharing in sharers.items():
+            if len(sharing) == 1 or len({file.sha256() for file in sharing}) == 1:
+                self.links |= {file.source: link for file in sharing}
+            else:
+                self.warnings.append(
+                    f"{some_of(file.source for file in sharing)} differ but would get the same download link, "
+                    "so they get none. Rename them, or leave {name} out of download_url."
+                )
+
+
+def _link(base: str, source: str) -> str:
+    if "{name}" in base:
+        return base.replace("{name}", quote(source.rpartition("/")[2]))
+    address = urlsplit(base)
+    return address._replace(path=f"{address.path.rstrip('/')}/{quote(source)}").geturl()
