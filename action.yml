@@ -44,6 +44,10 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # Left alone, the job's environment lacks this, and in a container Python would not find its own library.
+        libraries="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        echo "libraries=$libraries" >> "$GITHUB_OUTPUT"
+        export LD_LIBRARY_PATH="$libraries"
         digest=$("$PYTHON" -P -c 'import hashlib, sys; print(hashlib.sha256(sys.stdin.buffer.read()).hexdigest())' < "$GITHUB_ACTION_PATH/pyproject.toml")
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
 
@@ -57,6 +61,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        LD_LIBRARY_PATH: ${{ steps.key.outputs.libraries }}
       run: |
         "$PYTHON" -P -m venv "$RUNNER_TEMP/reportgen-env"
         python="$RUNNER_TEMP/reportgen-env/bin/python"
@@ -68,6 +73,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        LD_LIBRARY_PATH: ${{ steps.key.outputs.libraries }}
         PATHS: ${{ inputs.paths }}
         OUTPUT: ${{ inputs.output }}
         BASELINE: ${{ inputs.baseline }}

@@ -59,7 +59,10 @@ def test_breaking_change_fails_the_step_and_still_writes_the_summary(tmp_path):
 
 
 def test_cache_key(tmp_path):
-    assert re.fullmatch("[0-9a-f]{64}", run_step("key", tmp_path)[1]["digest"])
+    outputs = run_step("key", tmp_path)[1]
+    assert re.fullmatch("[0-9a-f]{64}", outputs["digest"])
+    assert outputs["libraries"].startswith(f"{os.path.dirname(sys.executable)}/../lib")
+    assert all("LD_LIBRARY_PATH" in STEPS[name]["env"] for name in ("install", "build"))
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
