@@ -31,9 +31,7 @@ def compare_with(partner: StoredRecord | None, new: Report) -> ModelDiff:
     return compare_models(read_stored(partner.json, Report, f"The record of {partner.source}"), new)
 
 
-def compare_models(old: Report | None, new: Report) -> ModelDiff:
-    if old is None:
-        return compare_with(None, new)
+def compare_models(old: Report, new: Report) -> ModelDiff:
     if old.sha256 == new.sha256 and _other_content(old) == _other_content(new):
         changes = list(nearby_changes(old, new))
         return ModelDiff(new.source, old.source, "changed" if changes else "identical", changes)
