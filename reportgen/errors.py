@@ -1,5 +1,6 @@
 """Failures that users can act on. Each carries a whole message and the command's exit code."""
 
+import sys
 from collections.abc import Iterable
 
 
@@ -48,3 +49,14 @@ def nearest(word: str, choices: Iterable[str]) -> str:
 
     matches = difflib.get_close_matches(word, list(choices), n=1, cutoff=0)
     return f" Did you mean '{matches[0]}'?" if matches else ""
+
+
+def memory_cap() -> str:
+    """A sentence to append to a crash, if memory is capped. Libraries then fail in ways that do not mention it."""
+    if sys.platform == "win32":
+        return ""
+    import resource
+
+    caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    cap = min((cap for cap in caps if cap != resource.RLIM_INFINITY), default=None)
+    return "" if cap is None else f" Memory is limited to {cap >> 20:,} MiB here, which may be too little."

@@ -1,6 +1,7 @@
 """The table of commands, and how errors become exit codes."""
 
 import argparse
+import contextlib
 import io
 import os
 import signal
@@ -10,7 +11,7 @@ from importlib import import_module
 
 from reportgen import __version__
 from reportgen.core.text import printable
-from reportgen.errors import ReportgenError
+from reportgen.errors import ReportgenError, UsageError, memory_cap
 
 COMMANDS = ("build", "show", "probe", "diff")
 """Each is a module here with `SUMMARY`, `add_arguments` and `run`, which imports what only it needs."""
@@ -31,23 +32,44 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     options = make_parser().parse_args(arguments)
     try:
         code: int = options.run(options)
         sys.stdout.flush()
     except ReportgenError as error:
-        print("reportgen:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
-        return error.exit_code
+        return _fail(str(error), error.exit_code)
     except KeyboardInterrupt:
-        print("reportgen: interrupted.", file=sys.stderr)
-        return _INTERRUPTED
+        return _fail("interrupted.", _INTERRUPTED)
+    except MemoryError:
+        return _fail(f"Out of memory.{memory_cap()}", UsageError.exit_code)
     except BrokenPipeError:  # as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return _PIPE_CLOSED
+    except OSError as error:
+        _drop_output()
+        return _fail(f"{error.filename or 'Cannot go on'}: {error.strerror or error}.", UsageError.exit_code)
     return code
+
+
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed before the start
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _fail(message: str, code: int) -> int:
+    with contextlib.suppress(OSError):
+        print("reportgen:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    return code
+
+
+def _drop_output() -> None:
+    """Or Python would try to write what is left again as it exits."""
+    with contextlib.suppress(OSError):
+        sys.stdout.close()
 
 
 def run_as_program() -> None:

@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
-from reportgen.errors import UsageError
+from reportgen.errors import UsageError, memory_cap
 from reportgen.run.process import WorkerProcess
 
 Result = TypeVar("Result")
@@ -82,15 +82,18 @@ class Pool:
 
     def start(self, steps: Callable[[], Result], is_heavy: bool = False) -> Future[Result]:
         """Run a function that waits for tasks, in a thread of this process. Only a few run at once."""
-        return self._threads[is_heavy].submit(steps)
+        try:
+            return self._threads[is_heavy].submit(steps)
+        except RuntimeError as error:
+            raise _cannot_start(error) from error
 
     def _dispatch(self) -> None:
-        if self._queues[True] and _HEAVY_SLOT not in self._busy:
+        while self._queues[True] and _HEAVY_SLOT not in self._busy:
             self._begin(_HEAVY_SLOT, *heapq.heappop(self._queues[True])[-2:])
         # Running workers before new ones, and the heavy one last of each.
         free = (slot for slot in range(self.size) if slot not in self._busy)
         for slot in sorted(free, key=lambda slot: (slot not in self._workers, slot == _HEAVY_SLOT)):
-            if self._queues[False]:
+            while self._queues[False] and slot not in self._busy:
                 self._begin(slot, *heapq.heappop(self._queues[False])[-2:])
 
     def _begin(self, slot: int, task: Task[Result], future: Future[Result]) -> None:
@@ -99,7 +102,7 @@ class Pool:
                 self._workers[slot] = WorkerProcess()
             threading.Thread(target=self._perform, args=(slot, task, future), daemon=True).start()
         except (OSError, RuntimeError) as error:
-            future.set_exception(UsageError(f"Cannot start a worker: {error}. Try fewer --jobs."))
+            future.set_exception(_cannot_start(error))
         else:
             self._busy.add(slot)
 
@@ -119,3 +122,7 @@ class Pool:
             self._busy.discard(slot)
             if not self._closed:
                 self._dispatch()
+
+
+def _cannot_start(error: Exception) -> UsageError:
+    return UsageError(f"Cannot start a worker: {error}. Try fewer --jobs.{memory_cap()}")

@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from reportgen.errors import LibraryError, ReportgenError
+from reportgen.errors import LibraryError, ReportgenError, memory_cap
 from reportgen.run.notes import Note
 
 Result = TypeVar("Result")
@@ -51,11 +51,13 @@ class WorkerProcess:
         assert self._process.stdin and self._process.stdout
         deadline = threading.Timer(timeout, self._process.kill)
         deadline.daemon = True
-        deadline.start()
         try:
+            deadline.start()
             self._process.stdin.write(request)
             self._process.stdin.flush()
             return pickle.load(self._process.stdout)
+        except RuntimeError as error:  # no room for the timer's thread
+            raise LibraryError(f"It could not be worked on: {error}.{memory_cap()}") from error
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             timed_out = deadline.finished.wait(0.05)
             self.stop()
@@ -78,4 +80,4 @@ def _stopped(timeout: float) -> str:
 
 def _died(code: int) -> str:
     cause = "was killed, probably for lack of memory" if code == -9 else "crashed in a library's native code"
-    return f"The process that worked on it {cause} (exit code {code})."
+    return f"The process that worked on it {cause} (exit code {code}).{memory_cap()}"

@@ -11,7 +11,7 @@ import traceback
 from functools import partial
 from typing import Any, BinaryIO
 
-from reportgen.errors import InternalError, LibraryError, ModelError, ReportgenError
+from reportgen.errors import InternalError, LibraryError, ModelError, ReportgenError, memory_cap
 from reportgen.run.notes import NOTES, Note
 
 OUT_OF_MEMORY = "Working on it ran out of memory. Use a machine with more, or fewer --jobs."
@@ -74,7 +74,7 @@ def _blamed(error: Exception) -> ModelError:
     modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
     packages = [module.partition(".")[0] for module in modules]
     raiser = next(name for name in reversed(packages) if name.isidentifier() and name not in sys.stdlib_module_names)
-    kind, advice = type(error).__name__, "Set REPORTGEN_DEBUG=1 to see where."
+    kind, advice = type(error).__name__, f"Set REPORTGEN_DEBUG=1 to see where.{memory_cap()}"
     if raiser == "reportgen":
         return InternalError(f"reportgen hit an internal {kind}, which is no fault of the model. {advice}")
     return LibraryError(f"The library {raiser} raised {kind} on it. {advice}", raiser)

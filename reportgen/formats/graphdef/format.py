@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from reportgen import limits
 from reportgen.core.source import HEAD_BYTES, Content, ModelSource
-from reportgen.errors import MissingLibrary
+from reportgen.errors import MissingLibrary, memory_cap
 from reportgen.formats.base import Examined, Format
 from reportgen.formats.graphdef.checkpoints import checkpoint_files, checkpoint_prefix
 from reportgen.formats.graphdef.recognise import is_binary_metagraph, recognise_graph
@@ -83,5 +83,5 @@ def require_tensorflow(model_name: str) -> None:
     except Exception as error:  # a broken install fails in any way
         raise MissingLibrary(
             f"{model_name} needs TensorFlow, which fails to import with {type(error).__name__}. "
-            "Run 'python -c \"import tensorflow\"' to see why."
+            f"Run 'python -c \"import tensorflow\"' to see why.{memory_cap()}"
         ) from error
