@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from reportgen.core.flat import Flatbuffer
 from reportgen.errors import UsageError
 from reportgen.execute.subject import Subject, open_subject
-from reportgen.formats.tflite.read.flat import Flatbuffer
 from reportgen.formats.tflite.read.schema import ModelField, SubgraphField
 from reportgen.site.attachments import MARK, check_replaceable, replacing
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from reportgen.core.extent import Extent
 from reportgen.core.record.report import Report
 from reportgen.core.source import Content, ModelSource
 from reportgen.errors import UsageError
@@ -35,6 +36,10 @@ class Format(ABC):
     """Whether any other file under one of them is a failed download, rather than a file to skip."""
     folder_names: ClassVar[tuple[str, ...]] = ()
     """A file of this name makes its whole folder the model."""
+    vague_extensions: ClassVar[frozenset[str]] = frozenset()
+    """Those that files of every kind have. One that is no model is passed over without a word."""
+    has_magic: ClassVar[bool] = False
+    """Whether its first eight bytes tell it for certain."""
     called_by_position: ClassVar[bool] = False
     """Whether the order of inputs and outputs matters to callers."""
     takes_stated_ports: ClassVar[bool] = False
@@ -63,6 +68,14 @@ class Format(ABC):
 
     def other_files(self, path: Path) -> list[Path]:
         """Those that belong to the model without counting towards its hash and size."""
+        return []
+
+    def neighbours(self, file_name: str) -> list[str]:
+        """What to unpack with the model for `folder_files` and `other_files` to find. A last * stands for any text."""
+        return []
+
+    def named_files(self, extent: Extent) -> list[str]:
+        """Files that the model's own bytes name, from its folder. It loads no library, and never fails."""
         return []
 
     def file_for(self, path: Path) -> Path | None:

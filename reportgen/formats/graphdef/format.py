@@ -51,6 +51,10 @@ class MetaGraphFormat(GraphFormat):
     def other_files(self, path: Path) -> list[Path]:
         return checkpoint_files(path.with_suffix("")) if path.suffix else []
 
+    def neighbours(self, file_name: str) -> list[str]:
+        prefix = file_name.rpartition(".")[0]
+        return [prefix, f"{prefix}.index", f"{prefix}.data-*"] if prefix else []
+
     def file_for(self, path: Path) -> Path | None:
         """From a checkpoint's prefix, or any of its files."""
         meta = Path(f"{checkpoint_prefix(path)}.meta")
@@ -68,6 +72,9 @@ class SavedModelFormat(GraphFormat):
         if path.name.lower() not in self.folder_names:
             return None
         return sorted(file for file in path.parent.glob("variables/variables.*") if file.is_file())
+
+    def neighbours(self, file_name: str) -> list[str]:
+        return ["variables/variables.*", "assets/*", "assets.extra/*", "keras_metadata.pb"]
 
     def other_files(self, path: Path) -> list[Path]:
         """Not fingerprint.pb, which only sums up the others, under a random id."""

@@ -9,10 +9,10 @@ from typing import Any, BinaryIO
 import flatbuffers
 
 from reportgen.core.extent import Extent
+from reportgen.core.flat import Flatbuffer
 from reportgen.core.source import ModelSource
 from reportgen.errors import UsageError
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.read.flat import Flatbuffer
 from reportgen.formats.tflite.read.schema import ModelField, SubgraphField, bindings
 
 _LARGEST_FLATBUFFER = (1 << 31) - 1

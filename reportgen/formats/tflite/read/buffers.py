@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from reportgen.core.extent import Extent, whole_file
 from reportgen.core.files import inside
+from reportgen.core.flat import Table
 from reportgen.core.model import SMALL_ELEMENTS, Finding, Graph, Tensor, Weights, elements
 from reportgen.core.weights import decode_values, summarize
 from reportgen.errors import damaged
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.read.flat import Table
 from reportgen.formats.tflite.read.schema import BufferField, ExternalField, ModelField, PairField
 
 _MOST_BLOCK_SCALE_BYTES = 1 << 18

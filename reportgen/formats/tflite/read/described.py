@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 
 from reportgen.core.digest import digest_of
+from reportgen.core.flat import Table
 from reportgen.core.model import Metadata, PortMetadata
 from reportgen.core.text import value_text
-from reportgen.formats.tflite.read.flat import Table
 
 # Field positions in TFLite's metadata_schema.fbs, for which no dependency has bindings.
 _CREDITS = {"Name": 0, "Description": 1, "Version": 2, "Author": 4, "Licence": 5}

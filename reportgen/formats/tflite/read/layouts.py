@@ -4,7 +4,7 @@ import struct
 from typing import Any
 
 from reportgen.core.digest import digest_of
-from reportgen.formats.tflite.read.flat import Table
+from reportgen.core.flat import Table
 from reportgen.formats.tflite.read.schema import QuantizationField, TensorField, bindings, enum_names, has_newer_fields
 
 # These are tensor indices, which go with storage order. The tensors themselves are in the fingerprint.

@@ -6,6 +6,7 @@ import zipfile
 from reportgen import limits
 from reportgen.core.digest import digest_of
 from reportgen.core.extent import Extent
+from reportgen.core.flat import Flatbuffer, Table
 from reportgen.core.model import FileRole, Finding, PackedFile
 from reportgen.core.packed import describe_file
 from reportgen.core.text import decode_document, decode_name, some_of
@@ -14,7 +15,6 @@ from reportgen.errors import ModelError
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.read.buffers import Buffers
 from reportgen.formats.tflite.read.described import DESCRIPTION_FILE, LABEL_FILES, VOCABULARY_FILE, MetadataReader
-from reportgen.formats.tflite.read.flat import Flatbuffer, Table
 from reportgen.formats.tflite.read.schema import ModelField, PairField
 
 # Runtimes act on these, so they decide results.

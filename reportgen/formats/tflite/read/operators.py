@@ -4,9 +4,9 @@ from typing import Any, Literal, NamedTuple
 
 from reportgen.core.digest import DIGEST_LENGTH, is_described
 from reportgen.core.extent import Extent
+from reportgen.core.flat import Table
 from reportgen.core.model import OMITTED, Call, Node, Tensor
 from reportgen.errors import damaged
-from reportgen.formats.tflite.read.flat import Table
 from reportgen.formats.tflite.read.options import (
     LARGEST_DECODED,
     OptionReader,

@@ -10,8 +10,8 @@ from flatbuffers import flexbuffers
 
 from reportgen.core import wire
 from reportgen.core.digest import digest_of, is_described
+from reportgen.core.flat import Table
 from reportgen.core.text import decode_name
-from reportgen.formats.tflite.read.flat import Table
 from reportgen.formats.tflite.read.schema import OperatorField, bindings, dtype_name, enum_names, has_newer_fields
 
 LARGEST_DECODED = 1 << 16

@@ -5,11 +5,11 @@ import struct
 from collections.abc import Iterator, Mapping
 
 from reportgen.core.extent import Extent
+from reportgen.core.flat import Flatbuffer, Table
 from reportgen.core.model import Finding
 from reportgen.core.text import decode_name
 from reportgen.errors import ModelError
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.read.flat import Flatbuffer, Table
 
 # Field positions and codes of conversion_metadata.fbs, for which only TensorFlow has bindings.
 _ENVIRONMENT, _OPTIONS = range(2)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reportgen import limits
 from reportgen.core.extent import Extent
+from reportgen.core.flat import Flatbuffer, Table
 from reportgen.core.model import Graph, Signature
 from reportgen.core.text import size_text
 from reportgen.core.topology import call_order
@@ -13,7 +14,6 @@ from reportgen.errors import damaged
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.read.buffers import Buffers
 from reportgen.formats.tflite.read.fingerprint import follows_its_edges, tflite_prints
-from reportgen.formats.tflite.read.flat import Flatbuffer, Table
 from reportgen.formats.tflite.read.layouts import is_understood, read_layout
 from reportgen.formats.tflite.read.metadata import read_metadata
 from reportgen.formats.tflite.read.operators import OperatorReader

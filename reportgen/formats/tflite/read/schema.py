@@ -6,7 +6,7 @@ from typing import Any
 
 from ai_edge_litert import schema_py_generated
 
-from reportgen.formats.tflite.read.flat import Table
+from reportgen.core.flat import Table
 
 bindings: Any = schema_py_generated
 

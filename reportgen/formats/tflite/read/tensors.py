@@ -3,10 +3,10 @@
 import math
 
 from reportgen import limits
+from reportgen.core.flat import Table
 from reportgen.core.model import Quantization, Shape, Tensor, byte_size
 from reportgen.errors import damaged
 from reportgen.formats.tflite.read.buffers import Buffers
-from reportgen.formats.tflite.read.flat import Table
 from reportgen.formats.tflite.read.schema import BlockField, QuantizationField, TensorField, bindings, dtype_name
 
 
