@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--tensors", action="store_true", help="list every tensor too")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--json", action="store_true", help="print the whole record")
-    add("--convert", action="store_true", help="print the script that converts a frozen graph to TFLite")
+    add("--convert", action="store_true", help="print the script that converts a graph to TFLite")
     add("--dot", action="store_true", help="print the graph in Graphviz's DOT language")
     add_port_flags(add_settings(parser))
 
@@ -53,7 +53,10 @@ def _lines(report: Report, options: Namespace) -> Iterable[str]:
         return dot_source(report).splitlines()
     if options.convert:
         if report.conversion is None:
-            raise UsageError(f"{options.model} is not a frozen graph with outputs, so it has no conversion script.")
+            raise UsageError(
+                f"{options.model} is no frozen graph, SavedModel or checkpoint with outputs, "
+                "so it has no conversion script."
+            )
         return report.conversion.python.splitlines()
     from reportgen.render.terminal import show_lines
 

@@ -18,6 +18,7 @@ from reportgen.formats.traits import Traits
 from reportgen.settings import ModelSettings
 
 if TYPE_CHECKING:
+    from reportgen.formats.converter import Converter
     from reportgen.formats.runner import Runner
 
 
@@ -89,3 +90,7 @@ class Format(ABC):
     def runner(self, source: ModelSource, stated: ModelSettings, signature: str | None) -> "Runner":
         """For the signature of that key, if the model has one, and else for its main one. Nothing is run yet."""
         raise UsageError(f"{source.source}: reportgen cannot run a {self.traits.title}.")
+
+    def converter(self, source: ModelSource, stated: ModelSettings) -> "Converter":
+        """Reads the model and chooses its ends. Nothing is converted yet."""
+        raise UsageError(f"It is a {self.traits.title}, and no frozen graph, SavedModel or checkpoint.")

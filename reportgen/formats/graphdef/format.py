@@ -12,6 +12,7 @@ from reportgen.formats.graphdef.recognise import is_binary_metagraph, recognise_
 from reportgen.settings import ModelSettings
 
 if TYPE_CHECKING:
+    from reportgen.formats.converter import Converter
     from reportgen.formats.runner import Runner
 
 
@@ -45,6 +46,12 @@ class GraphFormat(Format):
         from reportgen.formats.graphdef.execute.runner import GraphRunner
 
         return GraphRunner(source, report, signature)
+
+    def converter(self, source: ModelSource, stated: ModelSettings) -> "Converter":
+        require_tensorflow(source.source)
+        from reportgen.formats.graphdef.convert.converting import GraphConverter
+
+        return GraphConverter(source, stated)
 
 
 class MetaGraphFormat(GraphFormat):
