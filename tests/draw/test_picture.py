@@ -61,6 +61,16 @@ def test_a_long_chain_uses_the_width_and_the_height(draw):
     assert int(root.get("height")) > 300
 
 
+def test_a_lower_height_is_kept_to_where_the_blocks_allow(read):
+    report = read(networks.u_net(4))
+    architecture = find_architecture(report)
+    pictures = [draw_picture(report, architecture, height=height) for height in (700, 430, 10)]
+    full, lower, lowest = (int(ElementTree.fromstring(svg).get("height")) for svg in pictures)
+    assert full > 430 >= lower >= lowest
+    for svg in pictures:
+        check_picture(architecture, svg)
+
+
 def test_the_most_and_wordiest_boxes_fit(read):
     long = "Wide Words " * 9
     inputs = [End(f"in{number}", long, [10**6] * 5) for number in range(MOST_ENDS)]

@@ -38,7 +38,9 @@ class Sheet:
         return self.xs[2 * column + 1], self.ys[2 * row + 1]
 
 
-def lay_out(diagram: Diagram) -> Sheet:
+def lay_out(diagram: Diagram, height: int) -> Sheet:
+    """The best sheet that is no higher than this, or else the lowest."""
+
     @cache
     def cards_for(columns: int, density: Density) -> dict[str, Card]:
         width = min(_WIDEST_CARD, (WIDTH - 2 * MARGIN - (columns - 1) * _COLUMN_GAP) // columns)
@@ -48,11 +50,13 @@ def lay_out(diagram: Diagram) -> Sheet:
         }
 
     choices = [(placing, density) for placing in placings(diagram) for density in Density]
+    too_high = []
     for placing, density in sorted(choices, key=lambda choice: choice[0].cost + _DENSITY_COST * choice[1]):
         sheet = _measure(placing, cards_for(placing.columns, density))
-        if sheet.height <= HEIGHT:
-            break
-    return sheet
+        if sheet.height <= height:
+            return sheet
+        too_high.append(sheet)
+    return min(too_high, key=lambda sheet: sheet.height)
 
 
 def _measure(placing: Placing, cards: dict[str, Card]) -> Sheet:

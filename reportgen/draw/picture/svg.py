@@ -12,7 +12,7 @@ from reportgen.draw.picture.cards import PAPER, WIRE, text, tooltip
 from reportgen.draw.picture.lettering import TEXT_SIZE, clip, width_of
 from reportgen.draw.picture.placing import Diagram
 from reportgen.draw.picture.routing import Point, Route, route_edges
-from reportgen.draw.picture.sheet import MARGIN, WIDTH, Sheet, lay_out
+from reportgen.draw.picture.sheet import HEIGHT, MARGIN, WIDTH, Sheet, lay_out
 
 _DARK = (
     "<style>@media (prefers-color-scheme:dark){.architecture .paper{fill:#12171f}.architecture .ink{fill:#e8ecf2}"
@@ -23,11 +23,16 @@ _ARROW = 6
 _EMPTY_SIZE = (360, 60)
 
 
-def draw_picture(report: Report, architecture: Architecture, link: Callable[[Block], str] | None = None) -> str:
-    """With `link`, each block leads to the address that it gives, and dark colours are left to the page."""
+def draw_picture(
+    report: Report, architecture: Architecture, link: Callable[[Block], str] | None = None, height: int = HEIGHT
+) -> str:
+    """With `link`, each block leads to the address that it gives, and dark colours are left to the page.
+
+    A `height` below the default is kept to where the blocks allow it.
+    """
     diagram = Diagram(architecture)
     if diagram.items:
-        width, height, body = _drawing(diagram, wording.footnote(report, architecture), link)
+        width, height, body = _drawing(diagram, lay_out(diagram, height), wording.footnote(report, architecture), link)
     else:
         width, height = _EMPTY_SIZE
         body = [text(MARGIN, 34, wording.description(architecture), "faint")]
@@ -46,8 +51,9 @@ def draw_picture(report: Report, architecture: Architecture, link: Callable[[Blo
     return "\n".join(parts)
 
 
-def _drawing(diagram: Diagram, note: str, link: Callable[[Block], str] | None) -> tuple[int, int, list[str]]:
-    sheet = lay_out(diagram)
+def _drawing(
+    diagram: Diagram, sheet: Sheet, note: str, link: Callable[[Block], str] | None
+) -> tuple[int, int, list[str]]:
     note = clip(note, WIDTH - 2 * MARGIN)
     body = [_box(sheet, diagram, name, link) for name in diagram.items]
     along_spine = set(pairwise(diagram.spine))
