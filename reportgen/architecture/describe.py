@@ -20,6 +20,8 @@ def shown_shape(tensor: Tensor | None) -> tuple[Shape, bool]:
     """The shape, and whether it rests on an assumed size. An open batch stays open, which assumes nothing."""
     if tensor is None:
         return None, False
+    if tensor.allocated_shape is not None:
+        return tensor.allocated_shape, False
     if tensor.assumed_shape is None or (tensor.shape and not is_open(tensor.shape[1:])):
         return tensor.shape, False
     return tensor.assumed_shape, True

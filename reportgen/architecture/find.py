@@ -54,6 +54,4 @@ def _end(end_id: str, ports: list[tuple[Port, Op]], noun: str) -> End:
         return End(end_id, f"{len(ports):,} more {noun}", None, len(ports))
     port = ports[0][0]
     shape, is_assumed = shown_shape(port)
-    if port.allocated_shape is not None:
-        shape = port.allocated_shape
     return End(end_id, port.key or port.name, shape, shape_assumed=is_assumed)

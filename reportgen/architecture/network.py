@@ -3,8 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from reportgen.architecture.inline import CallSite, Placed, inline_calls
 from reportgen.architecture.ops import Op, refine
 from reportgen.architecture.roles import LAYERS, meaning_of
@@ -38,7 +36,7 @@ def build_network(report: Report) -> Network:
     outputs = [(port, ops[root]) for (port, _), root in zip(ends, roots, strict=False)]
     for port, op in reversed(outputs):
         op.is_output = True
-        op.result = port if port.allocated_shape is None else replace(port, shape=port.allocated_shape)
+        op.result = port
     inner = [op for index, op in ops.items() if index >= len(report.inputs)]
     return Network(
         [(port, ops[index]) for index, port in enumerate(report.inputs) if index in ops],
