@@ -1,9 +1,14 @@
 """TFLite's row in the table of formats."""
 
+from typing import TYPE_CHECKING
+
 from reportgen.core.source import Content, ModelSource
 from reportgen.formats.base import Examined, Format
 from reportgen.formats.tflite.targets.table import TOOLS
 from reportgen.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from reportgen.formats.runner import Runner
 
 
 class TfliteFormat(Format):
@@ -14,6 +19,11 @@ class TfliteFormat(Format):
 
     def recognise(self, head: bytes) -> Content | None:
         return Content(self.name) if head[4:8] == b"TFL3" else None
+
+    def runner(self, source: ModelSource, stated: ModelSettings, signature: str | None) -> "Runner":
+        from reportgen.formats.tflite.execute.runner import TfliteRunner
+
+        return TfliteRunner(source, signature)
 
     def examine(self, source: ModelSource, stated: ModelSettings, cautious: bool = False) -> Examined:
         from reportgen.formats.tflite.analyse.report import analyse_tflite
