@@ -16,6 +16,9 @@ inputs:
   title:
     description: The report's title.
     default: ""
+  targets:
+    description: Further targets to ask about, such as "micro ethos-u55-128". They replace those in the settings.
+    default: ""
   strict:
     description: '"true" fails the step on any warning.'
     default: "false"
@@ -62,11 +65,17 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         LD_LIBRARY_PATH: ${{ steps.key.outputs.libraries }}
+        CONFIG: ${{ inputs.config }}
+        TARGETS: ${{ inputs.targets }}
       run: |
+        named="$TARGETS $(cat -- "${CONFIG:-reportgen.toml}" 2>/dev/null || true)"
+        extras=""
+        if [[ "$named" == *micro* ]]; then extras="micro"; fi
+        if [[ "$named" == *ethos-u* ]]; then extras="${extras:+$extras,}vela"; fi
         "$PYTHON" -P -m venv "$RUNNER_TEMP/reportgen-env"
         python="$RUNNER_TEMP/reportgen-env/bin/python"
         [ -e "$python" ] || python="$RUNNER_TEMP/reportgen-env/Scripts/python.exe"
-        "$python" -P -m pip install --quiet "$GITHUB_ACTION_PATH"
+        "$python" -P -m pip install --quiet "$GITHUB_ACTION_PATH${extras:+[$extras]}"
         echo "python=$python" >> "$GITHUB_OUTPUT"
 
     - id: build
@@ -79,6 +88,7 @@ runs:
         BASELINE: ${{ inputs.baseline }}
         CONFIG: ${{ inputs.config }}
         TITLE: ${{ inputs.title }}
+        TARGETS: ${{ inputs.targets }}
         STRICT: ${{ inputs.strict }}
         FAIL_ON_BREAKING: ${{ inputs.fail-on-breaking }}
       run: |
@@ -87,6 +97,8 @@ runs:
         if [ -n "$BASELINE" ]; then arguments+=("--baseline=$BASELINE"); fi
         if [ -n "$CONFIG" ]; then arguments+=("--config=$CONFIG"); fi
         if [ -n "$TITLE" ]; then arguments+=("--title=$TITLE"); fi
+        read -r -d '' -a targets <<< "${TARGETS//,/ }" || true
+        for target in "${targets[@]}"; do arguments+=("--target=$target"); done
         if [ "$STRICT" = true ]; then arguments+=(--strict); fi
         if [ "$FAIL_ON_BREAKING" = true ]; then arguments+=(--fail-on-breaking); fi
         arguments+=(--)

@@ -18,11 +18,11 @@ AnyPath = str | os.PathLike[str]
 
 
 def read_models(path: AnyPath, settings: Settings | None = None) -> list[Report]:
-    """The record of a model, or of each model in a bundle. It is read in this process."""
-    from reportgen.run.reading import read_file
+    """The record of a model, or of each model in a bundle. Only targets' tools run outside this process."""
+    from reportgen.run.records import read_here
 
     located = locate_model(Path(path))
-    reading = read_file(located.file, None, (settings or Settings()).for_model(located.file.location))
+    reading = read_here(located.file, settings or Settings())
     return located.choose({report.source: report for report in reading.reports}, reading.failed)
 
 

@@ -63,7 +63,7 @@ def run(options: Namespace) -> int:
         progress.say(f"failed: {omission.source}: {omission.reason}")
     print_lines([_tally(result, len(warnings)), f"Open {result.open_this}"])
     breaks = options.fail_on_breaking and any(diff.breaking for diff in result.index.diffs)
-    return 1 if result.index.failed or breaks or (options.strict and warnings) else 0
+    return 1 if result.index.failed or result.over_budget or breaks or (options.strict and warnings) else 0
 
 
 def _warnings(result: "BuildResult") -> Iterator[str]:
@@ -75,6 +75,7 @@ def _warnings(result: "BuildResult") -> Iterator[str]:
 
 def _tally(result: "BuildResult", warnings: int) -> str:
     counts = {"unchanged": result.reused, "failed": len(result.index.failed), "skipped": len(result.index.skipped)}
+    counts["not within budget"] = len(result.over_budget)
     notes = [f"{count:,} {name}" for name, count in counts.items() if count]
     if warnings:
         notes.append(plural(warnings, "warning"))

@@ -34,7 +34,13 @@ def add_settings(parser: ArgumentParser) -> _ArgumentGroup:
     return group
 
 
+def add_target_flag(group: _ArgumentGroup) -> None:
+    text = "also ask whether TFLite models run on micro, gpu or an NPU such as ethos-u55-128; repeatable"
+    group.add_argument("--target", action="append", dest="targets", metavar="NAME", help=text)
+
+
 def add_folder_flags(group: _ArgumentGroup) -> None:
+    add_target_flag(group)
     add = group.add_argument
     add("--title", help="the report's title")
     add("--include", action="append", metavar="PATTERN", help="only files or folders that match; repeatable")
@@ -45,7 +51,7 @@ def add_folder_flags(group: _ArgumentGroup) -> None:
 
 def add_port_flags(group: _ArgumentGroup) -> None:
     add = group.add_argument
-    add("--input-shape", action="append", type=named_shape, metavar="NODE=1,H,W,C", help="feed a graph here")
+    add("--input-shape", action="append", type=named_shape, metavar="NODE=1,H,W,C", help="feed a model here")
     add("--output-node", action="append", metavar="NODE", help="fetch this from a graph; repeatable")
     add("--alternative", type=natural, metavar="N", help="use this one of a graph's alternatives")
 
@@ -56,7 +62,15 @@ def settings_from(options: Namespace, paths: Sequence[Path] = ()) -> Settings:
     settings = load_settings(options.config, **flags)
     if not (paths and (options.input_shape or options.output_node or options.alternative is not None)):
         return settings
-    graphs = [file for file in discover(paths, settings).files if file.takes_stated_ports]
+    files = discover(paths, settings).files
+    graphs = [file for file in files if file.takes_stated_ports]
+    if not (graphs or options.output_node or options.alternative is not None):
+        if len(files) != 1:
+            raise UsageError(
+                f"--input-shape is for one model, and there are {len(files)} here. "
+                "For several, use [models] in reportgen.toml."
+            )
+        graphs = list(files)
     if len(graphs) != 1:
         raise UsageError(
             f"--input-shape, --output-node and --alternative are for one TensorFlow graph, and there are {len(graphs)} "

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from reportgen.cli.options import add_port_flags, add_settings, settings_from
+from reportgen.cli.options import add_port_flags, add_settings, add_target_flag, settings_from
 from reportgen.cli.output import print_json, print_lines
 from reportgen.core.record.report import Report
 from reportgen.errors import UsageError
@@ -19,7 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print the whole record")
     add("--convert", action="store_true", help="print the script that converts a graph to TFLite")
     add("--dot", action="store_true", help="print the graph in Graphviz's DOT language")
-    add_port_flags(add_settings(parser))
+    group = add_settings(parser)
+    add_target_flag(group)
+    add_port_flags(group)
 
 
 def run(options: Namespace) -> int:
@@ -38,11 +40,14 @@ def _read(options: Namespace) -> list[Report]:
     from reportgen.discover.locate import locate_model
     from reportgen.run.pool import Pool
     from reportgen.run.records import read_records
+    from reportgen.run.targets import require_tools
     from reportgen.run.tasks import decode
 
     located = locate_model(options.model)
+    settings = settings_from(options, [located.file.location])
     with Pool(1) as pool:
-        read = read_records(pool, located.file, settings_from(options, [located.file.location]))
+        require_tools(pool, settings)
+        read = read_records(pool, located.file, settings)
     return [decode(record) for record in located.choose({found.source: found for found in read.records}, read.failed)]
 
 

@@ -56,13 +56,13 @@ def _minimum_runtime(old: Report, new: Report) -> Iterator[Change]:
     before, after = (report.deployment.minimum_runtime if report.deployment else None for report in (old, new))
     if not before or not after or version_key(before) == version_key(after):
         return
-    # Two releases of reportgen may work out different minimums for the same needs.
-    if (old.fingerprint is None) != (new.fingerprint is None) and _needs(old) == _needs(new):
+    # Release 0.1.0 worked it out in another way.
+    if (old.fingerprint is None) != (new.fingerprint is None) and _needs(new) <= _needs(old):
         return
     message = f"The minimum runtime changed from {before} to {after}."
     yield Change("minimum-runtime", version_key(after) > version_key(before), message)
 
 
-def _needs(report: Report) -> object:
+def _needs(report: Report) -> set[object]:
     ops = {(node.op, node.version) for graph in report.graphs for node in graph.nodes}
-    return ops, report.deployment and report.deployment.declared_runtime
+    return {*ops, report.deployment and report.deployment.declared_runtime}

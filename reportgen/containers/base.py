@@ -16,6 +16,8 @@ class Member(NamedTuple):
     extent: Extent
     other_files: tuple[PackedFile, ...] = ()
     """The container's files that this model needs."""
+    opening: tuple[str, ...] = ()
+    """Lines of Python, for pasting, that turn the container's bytes in `content` into this model's. Imports too."""
 
 
 class Container(ABC):

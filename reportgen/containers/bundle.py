@@ -46,13 +46,19 @@ def _members(bundle: Extent, prefix: str, outer_files: tuple[PackedFile, ...], d
                     elif not info.is_dir():
                         files.append(describe_file(prefix + name, info.file_size, member))
             for name, info, content in held:
+                opening = _opening(info)
                 with _opened(bundle, archive, info) as extent:
                     if content:
-                        yield Member(name, content, extent, tuple(files))
+                        yield Member(name, content, extent, tuple(files), opening)
                     else:
-                        yield from _members(extent, f"{name}/", tuple(files), depth + 1)
+                        inner = _members(extent, f"{name}/", tuple(files), depth + 1)
+                        yield from (member._replace(opening=opening + member.opening) for member in inner)
     except ZIP_ERRORS as error:
         raise damaged("its zip directory or a member cannot be read") from error
+
+
+def _opening(info: zipfile.ZipInfo) -> tuple[str, ...]:
+    return "import io", "import zipfile", f"content = zipfile.ZipFile(io.BytesIO(content)).read({info.filename!r})"
 
 
 def _plain_name(name: str) -> str:

@@ -38,5 +38,7 @@ class ModelSource:
     """Those that belong to it but are outside its `sha256`: assets, a checkpoint, the rest of a bundle."""
     nearby_labels: tuple[PackedFile, ...] = ()
     """Files beside it that are named like its labels or vocabulary."""
+    opening: tuple[str, ...] = ()
+    """Inside a container: lines of Python, for pasting, that leave the model's bytes in `content`."""
     answers: Mapping[str, Answer] = field(default_factory=dict)
     """What targets' tools have said of it in other processes."""

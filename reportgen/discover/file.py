@@ -71,6 +71,7 @@ class ModelFile:
                 )
                 return
             member = None
+            reading = ("from pathlib import Path", f"content = Path({self.path.name!r}).read_bytes()")
             for member in self.container.members(whole):
                 yield ModelSource(
                     source=f"{self.source}/{member.name}",
@@ -80,6 +81,7 @@ class ModelFile:
                     bytes=member.extent.size,
                     file_name=member.name.rpartition("/")[2],
                     other_files=member.other_files,
+                    opening=member.opening and reading + member.opening,
                 )
             is_promised = self.container.owns_extensions and self.path.suffix.lower() in self.container.extensions
             if member is None and is_promised:

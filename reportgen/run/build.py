@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from reportgen.core.record.budgets import EXCEEDED, UNKNOWABLE
 from reportgen.core.record.index import Index
 from reportgen.core.text import size_text
 from reportgen.discover.cards import CardFinder
@@ -22,11 +23,13 @@ from reportgen.run.index import gather_index, index_unit
 from reportgen.run.pages import report_on
 from reportgen.run.pool import Pool
 from reportgen.run.progress import Progress
+from reportgen.run.targets import require_tools
 from reportgen.settings import Settings
 from reportgen.site.attachments import Attachment, write_zip
 from reportgen.site.cache import INDEX_UNIT, Cache, Unit, manifest
 from reportgen.site.folder import open_site
 from reportgen.site.theme import load_theme
+from reportgen.site.verdicts import Verdicts
 
 ATTACHMENTS = (".html", ".htm", ".zip", ".md")
 PAGES_SITE_BYTES = 1_000_000_000
@@ -45,6 +48,12 @@ class BuildResult:
     cards: list[str]
     """The Markdown files that the report shows."""
 
+    @property
+    def over_budget(self) -> list[str]:
+        """The models that exceed a budget, or cannot be checked against one."""
+        failing = (EXCEEDED, UNKNOWABLE)
+        return [entry.source for entry in self.index.models if any(found.code in failing for found in entry.findings)]
+
 
 def run_build(
     paths: Sequence[Path], output: Path, settings: Settings, jobs: int | None, gate: Gate | None, progress: Progress
@@ -62,8 +71,11 @@ def run_build(
         site = None if form == ".md" else stack.enter_context(open_site(folder, progress.say))
         pool = stack.enter_context(Pool(jobs))
         stack.callback(progress.close)
-        pairing = gate.pair(paths, found, settings, pool) if gate else None
-        build = Build(settings, theme, pairing, site, Cache(site), pool, CardFinder(found, settings), downloads)
+        require_tools(pool, settings)
+        cache = Cache(site)
+        verdicts = Verdicts(cache.verdicts)
+        pairing = gate.pair(paths, found, settings, pool, verdicts) if gate else None
+        build = Build(settings, theme, pairing, site, cache, verdicts, pool, CardFinder(found, settings), downloads)
 
         progress.start(len(found.files))
         slowest_first = sorted(found.files, key=lambda file: (not file.is_heavy, -file.bytes))
@@ -82,12 +94,12 @@ def run_build(
         if site:
             units[INDEX_UNIT] = index_unit(build, index, build.cards.for_index(), progress.say)
             index = replace(index, files=sorted({*index.files, *units[INDEX_UNIT].files}))
-            site.commit(index.files, manifest(index.files, units))
+            site.commit(index.files, manifest(index.files, units, verdicts.used()))
         if form:
             _write_attachment(form, index, attachment, folder)
     warnings = [
         *downloads.warnings,
-        *_unused_settings(settings, found),
+        *_unused_settings(settings, found, index),
         *([] if form else size_warnings(folder, index.files)),
     ]
     return BuildResult(
@@ -115,13 +127,15 @@ def _write_attachment(form: str, index: Index, attachment: Attachment, site: Pat
         attachment.write_text([summary(index)] if form == ".md" else single_file(site, index))
 
 
-def _unused_settings(settings: Settings, found: Discovery) -> Iterator[str]:
-    graphs = [file for file in found.files if file.takes_stated_ports]
-    used = {settings.key_for(file.location) for file in graphs}
+def _unused_settings(settings: Settings, found: Discovery, index: Index) -> Iterator[str]:
+    used = {settings.key_for(file.location) for file in found.files}
     for key in settings.models:
         if key not in used:
-            hint = nearest(key, (file.source for file in graphs))
-            yield f"The settings for '{key}' match no TensorFlow graph here.{hint}"
+            yield f"The settings for '{key}' match no model here.{nearest(key, (file.source for file in found.files))}"
+    held = {pattern for entry in index.models for pattern in settings.budgets_for(entry.source)}
+    for pattern in settings.budgets:
+        if pattern not in held:
+            yield f"The budget for '{pattern}' matches no model here."
 
 
 def size_warnings(site: Path, files: Sequence[str]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from reportgen.settings import Settings
 from reportgen.site.cache import Cache, digest_if_readable, fingerprint, program_fingerprint
 from reportgen.site.folder import SiteFolder
 from reportgen.site.theme import Theme
+from reportgen.site.verdicts import Verdicts
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Build:
     site: SiteFolder | None
     """None when only the index's data is wanted."""
     cache: Cache
+    verdicts: Verdicts
     pool: Pool
     cards: CardFinder
     downloads: Downloads

@@ -16,6 +16,7 @@ from reportgen.settings import Settings
 from reportgen.site.addresses import INDEX_DATA
 from reportgen.site.held import HELD_BASELINE, held_baseline
 from reportgen.site.stored import is_site, load_stored
+from reportgen.site.verdicts import Verdicts
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,14 @@ class Gate:
         site = self.baseline.parent if self.baseline.name == INDEX_DATA else self.baseline
         return os.path.realpath(site) == os.path.realpath(self.output)
 
-    def pair(self, paths: Sequence[Path], found: Discovery, settings: Settings, pool: Pool) -> Pairing:
+    def pair(
+        self, paths: Sequence[Path], found: Discovery, settings: Settings, pool: Pool, verdicts: Verdicts
+    ) -> Pairing:
         sources = {item.source for item in found.files} | {item.source for item in found.failed}
         if self.is_rolling:
             old = self._earlier_output(settings)
         else:
-            old = begin_release(self.baseline, settings, pool, is_baseline=True)()
+            old = begin_release(self.baseline, settings, pool, verdicts, is_baseline=True)()
         return Pairing(old, sources, lone_file(paths, found))
 
     def _earlier_output(self, settings: Settings) -> Release:

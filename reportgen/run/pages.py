@@ -34,11 +34,12 @@ def report_on(build: Build, file: ModelFile) -> Outcome:
     card = build.cards.for_model(file)
     sha256 = _digest(file) if file.source in build.cache else None
     if sha256 and (earlier := build.cache.reusable(file.source, _key(build, file, card, sha256), file.folder)):
+        build.verdicts.keep(earlier.verdict_keys)
         return Outcome(file.source, earlier, reused=True)
 
     build.warm_up()
-    read = read_records(build.pool, file, build.settings, sha256)
-    unit = Unit(failed=read.failed, skipped=read.skipped)
+    read = read_records(build.pool, file, build.settings, sha256, build.verdicts)
+    unit = Unit(failed=read.failed, skipped=read.skipped, verdict_keys=read.verdict_keys)
     note_consulted(unit, file.folder, read.consulted)
     # Unpacking a container can fail for want of temporary space.
     is_lasting = bool(read.sha256) and not (read.failed and file.container)

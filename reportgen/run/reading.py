@@ -12,7 +12,7 @@ from reportgen.core.source import ModelSource
 from reportgen.discover.file import ModelFile
 from reportgen.errors import MissingLibrary, ModelError
 from reportgen.formats.table import FORMATS
-from reportgen.settings import ModelSettings, Settings
+from reportgen.settings import Settings
 
 
 @dataclass
@@ -70,10 +70,3 @@ def _as_asked(report: Report, settings: Settings) -> Report:
     named = named_targets(settings, report.source)
     targets = {name: structs.replace(target, asked=name in named) for name, target in report.targets.items()}
     return held_to_budgets(structs.replace(report, targets=targets), settings.budgets_for(report.source))
-
-
-def read_file(file: ModelFile, sha256: str | None, stated: ModelSettings, cautious: bool = False) -> Reading:
-    """Until `api.read_models` calls `read_here` itself."""
-    from reportgen.run.records import read_here
-
-    return read_here(file, Settings(models={file.location.as_posix(): stated}))

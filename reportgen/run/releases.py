@@ -15,8 +15,10 @@ from reportgen.errors import ModelError, UsageError
 from reportgen.run import tasks
 from reportgen.run.pool import Pool, Task
 from reportgen.run.records import read_records, time_limit
+from reportgen.run.targets import require_tools
 from reportgen.settings import Settings
 from reportgen.site.stored import load_stored
+from reportgen.site.verdicts import Verdicts
 
 
 def lone_file(paths: Sequence[Path], found: Discovery) -> str | None:
@@ -26,15 +28,17 @@ def lone_file(paths: Sequence[Path], found: Discovery) -> str | None:
     return None
 
 
-def begin_release(path: Path, settings: Settings, pool: Pool, is_baseline: bool) -> Callable[[], Release]:
+def begin_release(
+    path: Path, settings: Settings, pool: Pool, verdicts: Verdicts, is_baseline: bool
+) -> Callable[[], Release]:
     """Starts reading. The result waits for it."""
     stored = load_stored(path, settings)
     if stored is None:
-        return _begin_reading(discover([path], settings), path, settings, pool)
+        return _begin_reading(discover([path], settings), path, settings, pool, verdicts)
     # A site may have been built into the folder that holds its models, which may have changed since.
     found = search([path], settings) if path.is_dir() else None
     if found and (found.files or found.failed) and not (is_baseline and _describes(stored.release, found)):
-        return _begin_reading(found, path, settings, pool)
+        return _begin_reading(found, path, settings, pool, verdicts)
     if is_baseline:
         return lambda: stored.baseline
     records = stored.release.records.items()
@@ -47,8 +51,11 @@ def _describes(release: Release, found: Discovery) -> bool:
     return not found.failed and all(file.container or file.sha256() in known for file in found.files)
 
 
-def _begin_reading(found: Discovery, path: Path, settings: Settings, pool: Pool) -> Callable[[], Release]:
-    readings = [pool.start(partial(read_records, pool, file, settings), file.is_heavy) for file in found.files]
+def _begin_reading(
+    found: Discovery, path: Path, settings: Settings, pool: Pool, verdicts: Verdicts
+) -> Callable[[], Release]:
+    read = partial(read_records, pool, settings=settings, verdicts=verdicts)
+    readings = [pool.start(partial(read, file), file.is_heavy) for file in found.files]
 
     def finish() -> Release:
         release = Release(failed=list(found.failed), skipped=found.skipped, lone_file=lone_file([path], found))
@@ -63,7 +70,9 @@ def _begin_reading(found: Discovery, path: Path, settings: Settings, pool: Pool)
 
 
 def compare_paths(old_path: Path, new_path: Path, settings: Settings, pool: Pool) -> Diff:
-    pending = [begin_release(path, settings, pool, is_baseline=at == 0) for at, path in enumerate((old_path, new_path))]
+    require_tools(pool, settings)
+    begin = partial(begin_release, settings=settings, pool=pool, verdicts=Verdicts())
+    pending = [begin(old_path, is_baseline=True), begin(new_path, is_baseline=False)]
     old, new = (finish() for finish in pending)
     unreadable = {failure.source for failure in new.failed}
     pairing = Pairing(old, {*new.records, *unreadable}, new.lone_file)

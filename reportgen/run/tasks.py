@@ -9,26 +9,14 @@ import msgspec
 from reportgen.core.model import Finding
 from reportgen.core.record.changes import Diff
 from reportgen.core.record.index import Entry, Index
-from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import Report
 from reportgen.core.release import StoredRecord
-from reportgen.core.serial import read_stored, to_json
+from reportgen.core.serial import read_stored
 from reportgen.discover.cards import CardFile
-from reportgen.discover.file import ModelFile
-from reportgen.settings import ModelSettings
 from reportgen.site.theme import Theme
 
 if TYPE_CHECKING:
     from reportgen.render.html.cards import Card
-
-
-@dataclass
-class Records:
-    sha256: str
-    records: list[StoredRecord]
-    failed: list[Omission]
-    skipped: list[Omission]
-    consulted: list[Path]
 
 
 @dataclass(frozen=True)
@@ -54,20 +42,6 @@ class Rendered:
 @dataclass
 class Page(Rendered):
     entry: Entry
-
-
-def read_records(file: ModelFile, sha256: str | None, stated: ModelSettings, cautious: bool) -> Records:
-    from reportgen.run.reading import read_file
-
-    reading = read_file(file, sha256, stated, cautious)
-    records = [StoredRecord(report.source, report.sha256, to_json(report)) for report in reading.reports]
-    return Records(
-        reading.sha256,
-        records,
-        reading.failed,
-        reading.skipped,
-        reading.consulted,
-    )
 
 
 def decode(record: StoredRecord) -> Report:

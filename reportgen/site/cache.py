@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from reportgen.core.answers import SealedVerdict
 from reportgen.core.files import digest_files, inside
 from reportgen.core.record.index import Entry
 from reportgen.core.record.omission import Omission
@@ -31,11 +32,14 @@ class Unit(msgspec.Struct):
     """Further files that the result depends on, relative to the input folder."""
     seal: str = ""
     """A digest of the inputs and of all the above. Empty if the result may not be reused."""
+    verdict_keys: list[str] = []
+    """The costly verdicts behind it, to be kept as long as it is."""
 
 
 class _Manifest(msgspec.Struct):
     files: list[str]
     units: dict[str, Unit]
+    verdicts: dict[str, SealedVerdict] = {}
 
 
 def fingerprint(*parts: Any) -> str:
@@ -81,9 +85,10 @@ class Cache:
     def __init__(self, site: SiteFolder | None) -> None:
         self._site = site
         try:
-            self._units = msgspec.json.decode((site and site.read(MANIFEST)) or b"", type=_Manifest).units
+            earlier = msgspec.json.decode((site and site.read(MANIFEST)) or b"", type=_Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            self._units = {}
+            earlier = _Manifest([], {})
+        self._units, self.verdicts = earlier.units, earlier.verdicts
 
     def __contains__(self, name: str) -> bool:
         return name in self._units
@@ -97,5 +102,5 @@ class Cache:
         )
 
 
-def manifest(files: list[str], units: dict[str, Unit]) -> bytes:
-    return to_json(_Manifest(files, dict(sorted(units.items()))))
+def manifest(files: list[str], units: dict[str, Unit], verdicts: dict[str, SealedVerdict]) -> bytes:
+    return to_json(_Manifest(files, dict(sorted(units.items())), verdicts))

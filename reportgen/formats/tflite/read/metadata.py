@@ -15,6 +15,7 @@ from reportgen.errors import ModelError
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.read.buffers import Buffers
 from reportgen.formats.tflite.read.described import DESCRIPTION_FILE, LABEL_FILES, VOCABULARY_FILE, MetadataReader
+from reportgen.formats.tflite.read.provenance import read_provenance
 from reportgen.formats.tflite.read.schema import ModelField, PairField
 
 # Runtimes act on these, so they decide results.
@@ -42,6 +43,7 @@ def read_metadata(root: Table, extent: Extent, buffers: Buffers, model: TfliteMo
         model.other_bytes["Metadata"] = sum(data.size for data in entries.values())
     if version := entries.get("min_runtime_version"):
         model.declared_runtime = decode_name(version.read(0, 16).partition(b"\0")[0]) or None
+    read_provenance(entries, model)
     if plan := entries.get("OfflineMemoryAllocation"):
         raw = plan.read(12, 4 * limits.TENSORS)
         model.offline_offsets = list(struct.unpack_from(f"<{len(raw) // 4}i", raw))

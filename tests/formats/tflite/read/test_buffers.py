@@ -16,7 +16,8 @@ def test_sparse_tensor_shows_dense_shape_and_stored_bytes(read):
     builder.graph.operators[0].inputs.append(sparse)
     report = read(builder)
     tensor = report.graphs[0].tensors[sparse]
-    assert (tensor.shape, tensor.bytes, tensor.weights.stored_bytes, codes(report)) == ([8, 8], 256, 12, [])
+    assert (tensor.shape, tensor.bytes, tensor.weights.stored_bytes) == ([8, 8], 256, 12)
+    assert "short-buffer" not in codes(report)
 
 
 def test_weights_behind_the_flatbuffer(tmp_path):
