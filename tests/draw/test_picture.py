@@ -69,6 +69,10 @@ def test_a_lower_height_is_kept_to_where_the_blocks_allow(read):
     assert full > 430 >= lower >= lowest
     for svg in pictures:
         check_picture(architecture, svg)
+    middles = {name: (left + right) / 2 for name, (left, _, right, _) in boxes(pictures[1]).items()}
+    for block in architecture.blocks:
+        if len(block.sources) == 2:
+            assert min(abs(middles[source] - middles[block.id]) for source in block.sources) <= 1
 
 
 def test_the_most_and_wordiest_boxes_fit(read):

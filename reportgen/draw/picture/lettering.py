@@ -1,5 +1,6 @@
 """Fit text to a width. Widths are estimated for Helvetica and Arial, so that no installed font changes a layout."""
 
+import re
 from functools import lru_cache
 
 from reportgen.core.text import printable
@@ -19,6 +20,7 @@ _EMS = {
 }
 _OTHER_EM = 1.05
 _LONGEST_TEXT = 200
+_WORD = re.compile(r"\S+(?: ×\S+)?")  # a count stays with what it counts
 
 
 @lru_cache(maxsize=4096)
@@ -43,7 +45,7 @@ def clip(text: str, width: float, is_title: bool = False, keep_end: bool = False
 
 def wrap(text: str, width: float, most_lines: int, is_title: bool = False) -> list[str]:
     lines: list[str] = []
-    for word in text[:_LONGEST_TEXT].split():
+    for word in _WORD.findall(text[:_LONGEST_TEXT]):
         if lines and (len(lines) == most_lines or width_of(f"{lines[-1]} {word}", is_title) <= width):
             lines[-1] += f" {word}"
         else:

@@ -7,6 +7,9 @@ from itertools import pairwise
 from reportgen.core.record.architecture import Architecture, Block, End
 
 MOST_COLUMNS = 6
+# Taken off the cost for each skip that a U makes straight. Upright, it is the figure that readers know.
+_UPRIGHT_BONUS = 7
+_SIDEWAYS_BONUS = 2
 Cell = tuple[int, int]
 """A column and a row."""
 
@@ -60,7 +63,11 @@ def placings(diagram: Diagram) -> list[Placing]:
     if len(diagram.spine) < len(diagram.items):
         spines += [(_snake(diagram.spine, columns, 2), 0) for columns in range(4, MOST_COLUMNS + 1)]
     if len(rungs := _nested(diagram.skips())) > 1:
-        spines.append((_u_shape(diagram.spine, rungs), 4 * len(rungs)))
+        upright = _u_shape(diagram.spine, rungs)
+        spines.append((upright, _UPRIGHT_BONUS * len(rungs)))
+        spines += [
+            (_on_its_side(diagram.spine, upright, rungs[0], gap), _SIDEWAYS_BONUS * len(rungs)) for gap in (1, 2)
+        ]
     found = []
     for cells, bonus in spines:
         cells = _compact(_with_side_boxes(diagram, cells))
@@ -110,6 +117,21 @@ def _u_shape(spine: list[str], rungs: list[tuple[int, int]]) -> dict[str, Cell]:
         column, row = _winding(step, last_row + 1)
         cells[last + 1 + step] = (4 + column, row)
     return {spine[index]: cell for index, cell in cells.items()}
+
+
+def _on_its_side(spine: list[str], upright: dict[str, Cell], outermost: tuple[int, int], gap: int) -> dict[str, Cell]:
+    """The same U for a low picture: to the right along one row, and back `gap` rows below it."""
+    first, last = outermost
+    cells: dict[str, Cell] = {}
+    for name in spine[first : last + 1]:
+        column, row = upright[name]
+        cell = (row + 1, gap if column == 3 else 0)
+        cells[name] = (row + 2, 0) if cell in cells.values() else cell
+    for step, name in enumerate(reversed(spine[:first])):
+        cells[name] = (step - 1, -1) if step else (0, 0)
+    for step, name in enumerate(spine[last + 1 :]):
+        cells[name] = (step - 1, gap + 1) if step else (0, gap)
+    return cells
 
 
 def _winding(step: int, rows: int) -> Cell:
