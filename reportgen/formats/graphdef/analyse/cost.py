@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from reportgen.analyse.cost import CostRules, Totals, assumes_input_shapes, assumes_input_size, measure_cost
-from reportgen.analyse.macs import Operands, by_op, known_size, matrix_product, transposed_convolution
+from reportgen.analyse.macs import Operands, UnknownSize, by_op, known_size, matrix_product, transposed_convolution
 from reportgen.core.model import Tensor
 from reportgen.core.topology import Wiring, reach
 from reportgen.formats.graphdef.model import GraphModel
@@ -18,11 +18,16 @@ def _einsum(op: Operands) -> int:
     sizes: dict[str, int] = {}
     for position, term in enumerate(terms):
         before, dots, after = term.partition("...")
-        rank = len(op.shape(position) or ())
+        if (shape := op.shape(position)) is None:
+            raise UnknownSize
+        rank = len(shape)
         axes = [*enumerate(before), *enumerate(after, start=rank - len(after))]
-        sizes |= {letter: op.size(position, axis, axis + 1) for axis, letter in axes}
-        if dots:
-            sizes[dots] = max(sizes.get(dots, 1), op.size(position, len(before), rank - len(after)))
+        # The axes under the dots line up from the right, and an axis of 1 is broadcast.
+        dotted = range(len(before), rank - len(after)) if dots else range(0)
+        for axis, label in (*axes, *((axis, f"...{dotted.stop - axis}") for axis in dotted)):
+            size = op.size(position, axis, axis + 1)
+            if sizes.get(label, 1) == 1:
+                sizes[label] = size
     return known_size([math.prod(sizes.values())]) if len(terms) > 1 else 0
 
 
@@ -39,9 +44,11 @@ def _inside_v1_loops(wiring: Wiring) -> set[int]:
 _FORMULAS = by_op(
     {
         "Conv2D Conv3D Conv QuantizedConv2D _FusedConv2D": lambda op: op.output * op.size(1, None, -1),
-        "DepthwiseConv2dNative": lambda op: op.output * op.size(1, 0, 2),
+        "FusedPadConv2D": lambda op: op.output * op.size(2, None, -1),
+        "FusedResizeAndPadConv2D": lambda op: op.output * op.size(3, None, -1),
+        "DepthwiseConv2dNative _FusedDepthwiseConv2dNative": lambda op: op.output * op.size(1, 0, 2),
         "Conv2DBackpropInput Conv3DBackpropInputV2": transposed_convolution,
-        "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 QuantizedMatMul _FusedMatMul": matrix_product,
+        "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 SparseMatMul QuantizedMatMul _FusedMatMul": matrix_product,
         "Einsum": _einsum,
     }
 )
