@@ -46,25 +46,33 @@ class InferredShapes(Mapping[int, Shape]):
         return sum(1 for _ in self)
 
 
-def infer(
-    body: Body, nodes: Sequence[int], stand_ins: Mapping[int, Shape], values: Mapping[int, Any], producer: int
-) -> InferredShapes:
-    """Every input of `nodes` is one of their outputs or in `stand_ins`. Raises Refusal.
+class Subgraph:
+    """Nodes made ready once, for many trials. Each of their inputs is an output of one of them or has a stand-in.
 
     Nodes go by number, so that no name can make TensorFlow refuse and every error can be traced.
     """
-    graph_def = GraphDef()
-    graph_def.versions.producer = producer
-    for tensor, shape in stand_ins.items():
-        _add_stand_in(graph_def, body, tensor, shape, values.get(tensor))
-    sources = body.sources
-    for index in nodes:
-        inputs = [
-            f"t{tensor}" if tensor in stand_ins else "n{}:{}".format(*sources[tensor] or ())
-            for tensor in body.graph.nodes[index].inputs
-        ]
-        graph_def.node.add(name=f"n{index}", input=inputs).MergeFromString(body.kinds[index].for_inference)
-    return InferredShapes(body, _import(graph_def, body), stand_ins, nodes)
+
+    def __init__(self, body: Body, nodes: Sequence[int], stand_ins: Mapping[int, Shape], producer: int) -> None:
+        self._body = body
+        self._nodes = nodes
+        self._stand_ins = stand_ins
+        self._graph_def = GraphDef()
+        self._graph_def.versions.producer = producer
+        for index in nodes:
+            inputs = [
+                f"t{tensor}" if tensor in stand_ins else "n{}:{}".format(*body.sources[tensor] or ())
+                for tensor in body.graph.nodes[index].inputs
+            ]
+            self._graph_def.node.add(name=f"n{index}", input=inputs).MergeFromString(body.kinds[index].for_inference)
+
+    def infer(self, feeds: Mapping[int, Shape], values: Mapping[int, Any]) -> InferredShapes:
+        """`feeds` replace the shapes of stand-ins. Raises Refusal."""
+        shapes = {tensor: feeds.get(tensor, shape) for tensor, shape in self._stand_ins.items()}
+        graph_def = GraphDef(versions=self._graph_def.versions)
+        for tensor, shape in shapes.items():
+            _add_stand_in(graph_def, self._body, tensor, shape, values.get(tensor))
+        graph_def.MergeFrom(self._graph_def)
+        return InferredShapes(self._body, _import(graph_def, self._body), shapes, self._nodes)
 
 
 def _add_stand_in(graph_def: Any, body: Body, tensor: int, shape: Shape, value: Any) -> None:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from reportgen.core.model import DTYPE_BITS, Node, Shape, Tensor
 from reportgen.core.topology import call_order
 from reportgen.formats.graphdef.model import Trial
 from reportgen.formats.graphdef.read.graphs import Body
-from reportgen.formats.graphdef.read.importing import Refusal, infer
+from reportgen.formats.graphdef.read.importing import Refusal, Subgraph
 
 # Each refusal costs one more import.
 _MOST_REFUSALS = 12
@@ -17,12 +18,22 @@ _LOOPS = ("While", "StatelessWhile")
 _BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")
 
 
+@dataclass(frozen=True)
+class _Prepared:
+    """A graph as the last trial cut it. The next one mostly differs only in its sizes."""
+
+    ends: tuple[list[int], set[int], set[int]]
+    subgraph: Subgraph
+    calls: list[Node]
+
+
 class Inference:
     def __init__(self, bodies: list[Body], producer: int) -> None:
         self._bodies = bodies
         self._producer = producer
         self._skipped = [_not_importable(body) for body in bodies]
         self._callers_first = call_order([body.graph for body in bodies])[::-1]
+        self._prepared: dict[int, _Prepared] = {}
         self.refusals: list[str] = []
 
     def annotate(self) -> None:
@@ -70,14 +81,14 @@ class Inference:
             if index not in pending:
                 continue
             graph = self._bodies[index].graph
-            nodes = self._needed(index, outputs if index == 0 else graph.outputs, pending[index])
             given = {**returned.get(index, {}), **pending[index]}
+            prepared = self._prepare(index, outputs if index == 0 else graph.outputs, pending[index], given)
             try:
-                shapes[index] = self._infer(index, nodes, given, values if index == 0 else {})
+                shapes[index] = prepared.subgraph.infer(given, values if index == 0 else {})
             except Refusal as refusal:
                 objector = graph.name if refusal.node is None else graph.nodes[refusal.node].name
                 return Trial({}, objector, refusal.cause), {}
-            for node in (graph.nodes[position] for position in nodes if graph.nodes[position].calls):
+            for node in prepared.calls:
                 calls.append((index, node))
                 for callee, pairs in self._bindings(node) if node.op not in _LOOPS else ():
                     data = [pair for pair in pairs if graph.tensors[pair[0]].kind != "variable"]
@@ -92,6 +103,16 @@ class Inference:
                     results.setdefault(index, {})[tensor] = inner.get(result) or shapes[callee].get(result)
         return Trial(shapes), results
 
+    def _prepare(
+        self, index: int, outputs: Sequence[int], feeds: Mapping[int, Shape], given: Mapping[int, Shape]
+    ) -> _Prepared:
+        ends = (list(outputs), set(feeds), set(given))
+        if index not in self._prepared or self._prepared[index].ends != ends:
+            needed, nodes = self._needed(index, outputs, feeds), self._bodies[index].graph.nodes
+            calls = [nodes[position] for position in needed if nodes[position].calls]
+            self._prepared[index] = _Prepared(ends, self._subgraph(index, needed, given), calls)
+        return self._prepared[index]
+
     def _needed(self, index: int, outputs: Iterable[int], feeds: Mapping[int, Shape]) -> list[int]:
         body = self._bodies[index]
         needed: set[int] = set()
@@ -104,9 +125,7 @@ class Inference:
                 pending += body.graph.nodes[source[0]].inputs
         return sorted(needed)
 
-    def _infer(
-        self, index: int, nodes: Iterable[int], feeds: Mapping[int, Shape], values: Mapping[int, Any]
-    ) -> Mapping[int, Shape]:
+    def _subgraph(self, index: int, nodes: Iterable[int], feeds: Mapping[int, Shape]) -> Subgraph:
         body, skipped = self._bodies[index], self._skipped[index]
         imported = [node for node in nodes if node not in skipped]
         stand_ins = {tensor: shape for tensor, shape in feeds.items() if _has_type(body, tensor)}
@@ -115,14 +134,14 @@ class Inference:
                 source = body.sources[tensor]
                 if source is None or source[0] in skipped:
                     stand_ins.setdefault(tensor, body.graph.tensors[tensor].shape)
-        return infer(body, imported, stand_ins, values, self._producer)
+        return Subgraph(body, imported, stand_ins, self._producer)
 
     def _infer_leniently(self, index: int) -> Mapping[int, Shape]:
         """Leave out each node that TensorFlow objects to, so that one does not cost the shapes of all."""
         nodes = self._bodies[index].graph.nodes
         for _ in range(_MOST_REFUSALS):
             try:
-                return self._infer(index, range(len(nodes)), {}, {})
+                return self._subgraph(index, range(len(nodes)), {}).infer({}, {})
             except Refusal as refusal:
                 if refusal.node is None:
                     self.refusals.append(refusal.cause)
