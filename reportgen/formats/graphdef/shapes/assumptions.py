@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from reportgen.core.amend import with_tensors
 from reportgen.core.model import Finding, Graph, Shape, byte_size, is_open
-from reportgen.core.record.ports import Port
+from reportgen.core.ports import feed_shape
+from reportgen.core.record.ports import AcceptedShape, Dimension, Port
 from reportgen.core.text import shape_text, some_of
 from reportgen.formats.graphdef.flow import Flow
-from reportgen.formats.graphdef.shapes.search import ShapeSearch
+from reportgen.formats.graphdef.shapes.search import Found, search_shape
 from reportgen.formats.graphdef.shapes.trials import Trials
 
 
@@ -26,46 +27,71 @@ class Suggestion:
 def suggest_shapes(
     flow: Flow, inputs: list[Port], outputs: list[int], needed: set[int], stated: Mapping[int, list[int]]
 ) -> Suggestion:
-    if flow.model.shape_inference is None or not (
-        stated or any(is_open(port.shape) or port.role == "size" for port in inputs)
-    ):
+    infer = flow.model.shape_inference
+    if infer is None or not (stated or any(is_open(port.shape) or port.role == "size" for port in inputs)):
         return Suggestion(inputs, flow.model.graphs, [])
-    inputs = [replace(port) for port in inputs]
-    feeds: dict[int, Shape] = {port.index: port.shape for port in inputs}
-    feeds |= {port.index: [] for port in inputs if port.role != "data" and port.shape is None}
-    feeds |= {tensor: list(shape) for tensor, shape in stated.items() if tensor in feeds}
-    trials = Trials(flow, flow.model.shape_inference, feeds, outputs, needed)
-    sizes = [port for port in inputs if port.role == "size"]
-    earlier: list[str] = []
+    trials = Trials(flow, infer, {port.index: _first_shape(port, stated) for port in inputs}, outputs, needed)
+    sizes = [port.index for port in inputs if port.role == "size"]
+    found = {}
     for port in inputs:
         if port.role == "data" and (is_open(port.shape) or port.index in stated):
-            search = ShapeSearch(trials, port.index, [size.index for size in sizes])
-            accepted = search.run()
-            if earlier and any(limits.set_by for limits in accepted.dimensions or ()):
-                accepted.notes.append(f"These limits hold with the shapes suggested for {some_of(earlier)}.")
-            if search.shape:
-                earlier.append(port.name)
-            port.accepts = None if port.index in stated else accepted
-            feeds[port.index] = search.shape
-            trials.values |= search.size_values
+            found[port.index] = search_shape(trials, port.index, sizes)
+            trials.settle({port.index: found[port.index].shape}, found[port.index].size_values)
+    accepted = _with_batch_limits(trials, found)
     # What no input's shape explains is a batch size, as of a recurrent network's first state.
-    ones = {port.index: 1 for port in sizes if port.index not in trials.values}
-    if ones and not trials.settled({}, ones).objector:
-        trials.values |= ones
-    for port in sizes:
-        port.value = trials.values.get(port.index)
+    ones = {tensor: 1 for tensor in sizes if tensor not in trials.values}
+    if ones and not trials.outcome({}, ones).objector:
+        trials.settle({}, ones)
 
-    outcome = trials.settled({}, {})
+    outcome = trials.outcome({}, {})
+    ports = []
     for port in inputs:
-        found = not outcome.objector and is_open(port.shape) and not is_open(feeds[port.index])
-        if found or port.index in stated:
-            port.suggested_shape = feeds[port.index]
+        shape, is_stated = trials.feeds[port.index], port.index in stated
+        is_found = not outcome.objector and is_open(port.shape) and not is_open(shape)
+        ports.append(
+            replace(
+                port,
+                suggested_shape=shape if is_found or is_stated else None,
+                accepts=None if is_stated else accepted.get(port.index),
+                value=trials.values.get(port.index, port.value),
+            )
+        )
     if outcome.objector:
-        shapes = some_of(f"{port.name} as {shape_text(feeds[port.index])}" for port in inputs)
+        shapes = some_of(f"{port.name} as {shape_text(trials.feeds[port.index])}" for port in inputs)
         message = f"With {shapes}, TensorFlow objects at {outcome.objector}: {outcome.objection}."
-        return Suggestion(inputs, flow.model.graphs, [Finding("input-shape-refused", "warning", message)])
+        return Suggestion(ports, flow.model.graphs, [Finding("input-shape-refused", "warning", message)])
     graphs = [_assuming(graph, outcome.shapes.get(index, {})) for index, graph in enumerate(flow.model.graphs)]
-    return Suggestion(inputs, graphs, [])
+    return Suggestion(ports, graphs, [])
+
+
+def _first_shape(port: Port, stated: Mapping[int, list[int]]) -> Shape:
+    return list(stated[port.index]) if port.index in stated else feed_shape(port)
+
+
+def _with_batch_limits(trials: Trials, found: dict[int, Found]) -> dict[int, AcceptedShape]:
+    """Inputs share their batch, so it has to grow on all of them at once to show whether it can."""
+    pairs: dict[int, Shape] = {
+        tensor: [2, *one.shape[1:]]
+        for tensor, one in found.items()
+        if one.has_batch and one.shape and not is_open(one.shape)
+    }
+    is_fixed = bool(pairs) and trials.outcome(pairs, {}).objector is not None
+    accepted, earlier = {}, list[str]()
+    for tensor, one in found.items():
+        dimensions, notes = one.accepted.dimensions, one.accepted.notes
+        if earlier and any(limits.set_by for limits in dimensions or ()):
+            notes = [*notes, f"These limits hold with the shapes suggested for {some_of(earlier)}."]
+        if (
+            is_fixed
+            and dimensions
+            and tensor in pairs
+            and (node := trials.outcome({tensor: pairs[tensor]}, {}).objector)
+        ):
+            dimensions = [Dimension(1, 1, set_by=node), *dimensions[1:]]
+        accepted[tensor] = replace(one.accepted, dimensions=dimensions, notes=notes)
+        if one.shape:
+            earlier.append(trials.flow.tensors[tensor].name)
+    return accepted
 
 
 def _assuming(graph: Graph, shapes: Mapping[int, Shape]) -> Graph:

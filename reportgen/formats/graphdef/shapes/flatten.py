@@ -32,7 +32,7 @@ def find_flatten(trials: Trials, given: int, infer: Callable[[list[int]], Trial]
     reshapes = [node for node in nodes if node.op == "Reshape" and node.inputs and node.outputs]
     if not reshapes or (trial := infer([node.outputs[0] for node in reshapes])).objector:
         return None
-    for node in reshapes:
+    for position, node in enumerate(reshapes):
         before, after = (trial.shapes[0].get(tensor) for tensor in (node.inputs[0], node.outputs[0]))
         if not before or not after or not is_open(before[1:]):
             continue
@@ -40,10 +40,16 @@ def find_flatten(trials: Trials, given: int, infer: Callable[[list[int]], Trial]
         # Flat input that is folded into a picture needs a set number of values too.
         if len(before) == 2 and flow.producer[node.inputs[0]] not in flow.learned:
             width = elements(after[1:]) or width
-        # A dense layer over the last axis alone, at each time step, constrains nothing.
-        if width and not (len(before) == 3 and width == before[-1]):
+        unfolds = any(len(flow.tensors[later.outputs[0]].shape or ()) > 2 for later in reshapes[position + 1 :])
+        if width and not _is_dense_per_position(before, width, unfolds):
             return Flatten(node.name, node.inputs[0], before, width)
     return None
+
+
+def _is_dense_per_position(shape: list[int | None], width: int, unfolds: bool) -> bool:
+    """A dense layer at each step or column constrains nothing. One on a picture's channels may expect one pixel."""
+    takes_last_axes = any(elements(shape[axis:]) == width for axis in range(2, len(shape)))
+    return takes_last_axes and (unfolds or shape[1:].count(None) == 1)
 
 
 def _dense_width(flow: Flow, tensor: int) -> int | None:
@@ -80,7 +86,12 @@ def sizes_that_fit(flatten: Flatten, open_axes: int, shape_before: Callable[[lis
         return low
 
     targets = _even_factors(positions, open_axes)
-    bounds = zip(smallest_giving(targets), smallest_giving([size + 1 for size in targets]), strict=True)
+    least = smallest_giving(targets)
+    # Where the input's size does not reach the flatten, as past a resize in a loop, the bisection finds nothing.
+    reached = shape_before(least) or []
+    if [reached[axis] for axis in inner_axes if axis < len(reached)] != targets:
+        return []
+    bounds = zip(least, smallest_giving([size + 1 for size in targets]), strict=True)
     return [Dimension(low, max(low, beyond - 1), set_by=flatten.node) for low, beyond in bounds]
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from reportgen.core.record.ports import Dimension
 
-_STEPS = (1, 2, 4, 8, 16, 32, 64, 128)
+_LONGEST_STEP = 128
+_MULTIPLE_OF_STRIDES = 1024
 
 
 def find_limits(objector: Callable[[int], str | None], size: int, likely: Dimension) -> Dimension:
@@ -18,8 +19,10 @@ def find_limits(objector: Callable[[int], str | None], size: int, likely: Dimens
         return all(accepts(other) for other in (size + step, size - step) if other > size // 2)
 
     step, high = 1, None
-    if accepts(4 * size) or accepts(8 * size):
-        step = next(filter(steps_by, _STEPS), size)  # skip connections make some networks take only multiples
+    if any(map(accepts, (4 * size, 8 * size, size + _MULTIPLE_OF_STRIDES))):
+        # Skip connections and unrolled steps make some networks take only multiples.
+        steps = (step for step in range(1, _LONGEST_STEP + 1) if size % step == 0 or step.bit_count() == 1)
+        step = next(filter(steps_by, steps), size)
     else:
         high = size + bisect_left(range(size + 1, 4 * size), True, key=lambda candidate: not accepts(candidate))
     low = likely.min

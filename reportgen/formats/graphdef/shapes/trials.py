@@ -30,7 +30,7 @@ class Trials:
         self.count = 0
         self.needed = needed
         self._infer = infer
-        self._outputs = outputs
+        self.outputs = outputs
         self._allowed = min(MOST_TRIALS, max(_MOST_WORK // (len(self.needed) + 1), _FEWEST_TRIALS))
         self._verdicts: dict[str, Trial] = {}
         self._recent: dict[str, Trial] = {}
@@ -41,20 +41,29 @@ class Trials:
             if family(flow.nodes[index].op) in ("convolution", "pooling")
         ]
 
+    def settle(self, feeds: dict[int, Shape], values: dict[int, Any]) -> None:
+        self.feeds, self.values = self.feeds | feeds, self.values | values
+
+    def rows(self, feeds: dict[int, Shape], values: dict[int, Any]) -> int:
+        """The most rows in an output that is a table, or 0 if none is known."""
+        trial = self.shapes(feeds, values)
+        shapes = [] if trial.objector else [trial.shapes[0].get(tensor) for tensor in self.outputs]
+        return max((shape[0] or 0 for shape in shapes if shape and len(shape) == 2), default=0)
+
     def shapes(self, feeds: dict[int, Shape], values: dict[int, Any], outputs: Sequence[int] = ()) -> Trial:
         if self.count >= self._allowed:
             raise OutOfTrials
         self.count += 1
-        return self.settled(feeds, values, outputs)
+        return self.outcome(feeds, values, outputs)
 
-    def settled(self, feeds: dict[int, Shape], values: dict[int, Any], outputs: Sequence[int] = ()) -> Trial:
+    def outcome(self, feeds: dict[int, Shape], values: dict[int, Any], outputs: Sequence[int] = ()) -> Trial:
         """Outside the allowance, for the final answer."""
         feeds, values = self.feeds | feeds, self.values | values
         key = repr((feeds, values, outputs))
         if key not in self._recent:
             # Each holds a whole TensorFlow graph, so only the last few are kept.
             self._recent = dict([*self._recent.items()][-2:])
-            self._recent[key] = self._infer(feeds, values, outputs or self._outputs)
+            self._recent[key] = self._infer(feeds, values, outputs or self.outputs)
         return self._recent[key]
 
     def verdict(self, feeds: dict[int, Shape], values: dict[int, Any]) -> Trial:
