@@ -14,7 +14,7 @@ from reportgen.core.record.report import Report
 from reportgen.core.source import ModelSource
 from reportgen.core.topology import Wiring, callees, reach
 from reportgen.formats.graphdef.analyse.cost import graph_cost
-from reportgen.formats.graphdef.convert import scripts
+from reportgen.formats.graphdef.convert.scripts import Scripts
 from reportgen.formats.graphdef.interface.answer import find_interface
 from reportgen.formats.graphdef.model import GraphModel
 from reportgen.settings import ModelSettings
@@ -34,6 +34,7 @@ def analyse_graph(model: GraphModel, source: ModelSource, stated: ModelSettings)
         model, [fold_constants(model, wiring) for wiring in wirings], source.bytes + model.external_bytes, needed
     )
     model = replace(model, graphs=totals.graphs)
+    scripts = Scripts(answer, source.file_name, stated)
     return make_report(
         model,
         source,
@@ -44,8 +45,8 @@ def analyse_graph(model: GraphModel, source: ModelSource, stated: ModelSettings)
         outputs=answer.outputs,
         quantization=explained(_verdict(model)),
         interface=answer.interface,
-        conversion=scripts.conversion(model, answer, source.file_name),
-        snippets=scripts.snippets(model, answer, source.file_name),
+        conversion=scripts.conversion(),
+        snippets=scripts.snippets(),
     )
 
 
