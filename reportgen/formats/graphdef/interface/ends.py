@@ -72,14 +72,16 @@ class Landmarks:
     def candidates(self) -> list[int]:
         """The likeliest kinds first, in case there are too many."""
         flow = self._flow
-        readouts = self.in_tail("|".join([DECODERS, DECISIONS, *PROBABILITY_OPS]))
+        readouts = self.in_tail("|".join([DECODERS, DECISIONS, "LogSoftmax", *PROBABILITY_OPS]))
         wrappers = readouts | {index for index in self.unread if flow.op(index) == "Transpose"}
         products = (index for index in self.predictions.ends | self._scored() if flow.op(index) == "Mul")
         earlier = {parent for index in (*wrappers, *products) for parent in flow.parents[index]} & self.results
         plain = (
             set(map(self._in_final_form, readouts)) | earlier | self._scored() | self._watched()
         ) - self._training.errors
-        kinds = (self.collected, self.unread, self.predictions.ends & self.results, self.named & self.results, plain)
+        plain -= self.predictions.pieces - readouts
+        predicted = self.predictions.ends | self.predictions.reassembled
+        kinds = (self.collected, self.unread, predicted & self.results, self.named & self.results, plain)
         found = dict.fromkeys(index for kind in kinds for index in sorted(kind))
         return [index for index in found if index in self.unread or not self._is_plumbing(index)][:MOST_ENDS]
 

@@ -34,6 +34,7 @@ class Sign(Enum):
     UNFINISHED = -1.5, "The prediction carries on from it."
     TRAINING_MODE = -1.5, "It runs dropout or batch statistics, with no switch to turn them off."
     FROM_PIPELINE = -2.0, "Its data comes from a queue or an iterator, not from a placeholder."
+    PIECE = -3.0, "It is a piece of a prediction, cut out for the loss."
     EARLY = -5.0, "It branches off before the last layer."
     STATISTIC = -5.0, "It sums up other values."
     AUXILIARY = -5.0, "A deeper head gives a result of the same shape, so this one helps in training."

@@ -16,6 +16,7 @@ _LOGARITHMS = frozenset({"Log", "Log1p", "LogSoftmax"})
 _MEASURES = frozenset({"Square", "Abs", "ArgMax", "Gather", "GatherV2", "GatherNd", "Select", "SelectV2"})
 _FOR_THE_LOSS = frozenset({"StopGradient", "Cast", "Neg", "Split", "Unpack", "Slice", "CheckNumerics"})
 _FOR_A_CRITIC = _FOR_THE_LOSS | {"Sub", "ConcatV2", "Reshape", "Pad", "ResizeBilinear", "ExpandDims", "Tile"}
+_SLICING = frozenset({"StridedSlice", "Slice", "Split", "SplitV", "Unpack"})
 _LONGEST_WALK = 500
 
 
@@ -26,6 +27,10 @@ class Predictions:
     """The nodes between a head and its end."""
     judged: set[int]
     """The ends that go to a critic."""
+    pieces: set[int]
+    """What the loss computes from the slices of an end."""
+    reassembled: set[int]
+    """Where such pieces are joined into the shape of their end, as when boxes are decoded."""
 
 
 def find_predictions(flow: Flow, training: Training) -> Predictions:
@@ -33,17 +38,37 @@ def find_predictions(flow: Flow, training: Training) -> Predictions:
     to_critics = flow.upstream(training.critics)
     # Summaries and penalties also branch off a head. The way that counts is the one to the weightiest goal.
     ways = [flow.upstream(comparisons & training.taught), to_critics, flow.upstream(comparisons | training.objectives)]
-    found = Predictions(set(), set(), set())
+    ends, unfinished, judged = set[int](), set[int](), set[int]()
     for head in _heads(flow, training, to_critics):
         if way := next((way for way in ways if head in way), None):
             *before, end = _trimmed(flow, _bottlenecks(flow, head, way, training), way is to_critics)
-            found.unfinished.update(before)
-            found.ends.add(end)
+            unfinished.update(before)
+            ends.add(end)
             if head in to_critics:
-                found.judged.add(end)
+                judged.add(end)
         elif head in training.layers:
-            found.ends.add(finish_head(flow, head))
-    return found
+            ends.add(finish_head(flow, head))
+    pieces, reassembled = set[int](), set[int]()
+    for end in ends:
+        own = _pieces(flow, end, training)
+        pieces |= own
+        reassembled.update(index for index in own if _is_rejoined(flow, index, end))
+    return Predictions(ends, unfinished, judged, pieces - reassembled, reassembled)
+
+
+def _pieces(flow: Flow, end: int, training: Training) -> set[int]:
+    shaped = reach([end], lambda index: (child for child in flow.value_children(index) if flow.op(child) == "Reshape"))
+    slices = [child for index in shaped for child in flow.value_children(index) if flow.op(child) in _SLICING]
+    if sum(len(flow.nodes[index].outputs) for index in slices) < 2:
+        return set()
+    return reach(slices, flow.value_children, avoid=training.loss) & training.taught - training.before_layers
+
+
+def _is_rejoined(flow: Flow, index: int, end: int) -> bool:
+    if flow.op(index) != "ConcatV2" or not (shape := flow.shape_of(index)) or not shape[-1]:
+        return False
+    wholes = (end, *(child for child in flow.value_children(end) if flow.op(child) == "Reshape"))
+    return any((flow.shape_of(whole) or [])[-1:] == shape[-1:] for whole in wholes)
 
 
 def _heads(flow: Flow, training: Training, to_critics: set[int]) -> Iterator[int]:

@@ -55,7 +55,8 @@ def _readouts(flow: Flow, marks: Landmarks, ends: list[End]) -> Showing:
     return {
         Sign.PREDICTION: marks.predictions.ends,
         Sign.UNFINISHED: marks.predictions.unfinished - marks.predictions.ends,
-        Sign.DECODED: decoded,
+        Sign.PIECE: marks.predictions.pieces,
+        Sign.DECODED: decoded | marks.predictions.reassembled,
         Sign.DECISION: flow.downstream(marks.tail.intersection(picks)) & whole_numbers - decoded,
         Sign.PROBABILITIES: {end.node for end in ends if _holds(flow, end.node, probabilities)},
         Sign.STATISTIC: {end.node for end in ends if _sums_up(flow, end.node)} - decoded,
@@ -137,7 +138,8 @@ def _weighs_log_probabilities(flow: Flow, training: Training) -> bool:
 
 def _beside_others(flow: Flow, marks: Landmarks, ends: list[End], showing: Showing) -> Showing:
     """How each stands to the other likely ends."""
-    generated, finals = showing[Sign.GENERATED], marks.unread | showing[Sign.PROBABILITIES]
+    generated = showing[Sign.GENERATED]
+    finals = (marks.unread | showing[Sign.PROBABILITIES] | showing[Sign.NAMED_AS_RESULT]) - showing[Sign.PIECE]
     depths = {end.layers for end in ends}
     early = {end.node for end in ends if any(end.layers < other for other in depths)}
     auxiliary = {end.layers for end in ends if any(_is_auxiliary(flow, end, other) for other in ends)}

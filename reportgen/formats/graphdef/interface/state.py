@@ -23,7 +23,7 @@ def carried_state(flow: Flow) -> dict[int, list[int]]:
     for source in given:
         pieces = reach([source], lambda index: _children(flow, index, _UNPACKING))
         cells = [cell for piece in sorted(pieces) if (cell := _last_cell(flow, piece)) != piece]
-        pairs[source] = pairs.get(source, []) + [*_exits(flow, pieces), *cells]
+        pairs[source] = [*pairs.get(source, []), *_exits(flow, pieces), *cells]
         for hidden in (hidden for cell in cells for hidden in _hidden_states(flow, cell)):
             holder = source if len(pieces) > 2 else _partner(flow, source, given)
             if holder is not None:
