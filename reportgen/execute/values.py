@@ -4,47 +4,31 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from numpy.typing import NDArray
 
-from reportgen.core.model import Tensor
-from reportgen.core.topology import Wiring
-from reportgen.errors import ModelError, UsageError
-from reportgen.execute.feeds import Inputs, make_feeds
-from reportgen.execute.subject import Subject, open_subject
+from reportgen.errors import UsageError
+from reportgen.execute.feeds import Inputs, ProbeFeeds
+from reportgen.execute.opening import open_model, require_signature, tensor_indices
+from reportgen.execute.progress import Tell, tell_no_one
+from reportgen.execute.stated import stated_for
+from reportgen.execute.statistics import Statistics, Tally
+from reportgen.formats.runner import Array, Runner
+from reportgen.settings import Settings
 
 SATURATED_SHARE = 0.05
-_WITHOUT_VALUES = ("resource", "variant", "int2", "int4", "uint4")
-
-
-@dataclass(frozen=True)
-class Statistics:
-    """Of real values: a quantized tensor's are dequantized."""
-
-    index: int
-    name: str
-    op: str
-    dtype: str
-    shape: list[int]
-    min: float | None = None
-    max: float | None = None
-    mean: float | None = None
-    std: float | None = None
-    non_finite: int = 0
-    saturated_share: float = 0
 
 
 @dataclass(frozen=True)
 class Probe:
-    values: dict[int, NDArray[Any]]
-    """By tensor index, as the model holds them."""
+    values: dict[int, Array]
+    """By tensor index, as the model holds them. After several runs, a new first axis counts those."""
     statistics: list[Statistics]
     """In the order of execution, constants last."""
     first_non_finite: Statistics | None
     saturated: list[Statistics]
+    runs: int = 1
+    notes: Sequence[str] = ()
 
 
 def probe_model(
@@ -55,99 +39,75 @@ def probe_model(
     signature: str | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
     seed: int = 0,
+    settings: Settings | None = None,
+    keep_values: bool = True,
+    tell: Tell = tell_no_one,
 ) -> Probe:
-    """`inputs` is "zeros", "random", a .npy or .npz file, or arrays by name. No `tensors` means all."""
-    with open_subject(Path(path), signature) as subject:
-        wanted = subject.tensor_indices(tensors)
-        interpreter = _run(subject, make_feeds(subject, inputs, shapes or {}, seed))
-    wiring = Wiring(subject.graph)
-    values, statistics, computed = {}, [], []
-    for tensor in sorted(wiring.tensors, key=lambda tensor: (tensor.kind == "constant", _step(wiring, tensor))):
-        is_wanted = not wanted or tensor.index in wanted
-        if not is_wanted and tensor.kind == "constant":
-            continue
-        if (value := _value(interpreter, subject, wiring, tensor)) is None:
-            if tensor.index in wanted:
-                raise UsageError(
-                    f"The Interpreter gives no value for tensor {tensor.index} of {path} ({tensor.dtype})."
-                )
-            continue
-        step = _step(wiring, tensor)
-        described = _describe(tensor, wiring.nodes[step].op if step >= 0 else tensor.kind, value)
-        if tensor.kind != "constant":
-            computed.append(described)
-        if is_wanted:
-            values[tensor.index] = value
-            statistics.append(described)
-    first = next((described for described in computed if described.non_finite), None)
-    return Probe(
-        values, statistics, first, [described for described in computed if described.saturated_share >= SATURATED_SHARE]
-    )
+    """`inputs` is "zeros", "random", a .npy or .npz file, a folder of pictures, or arrays by name.
+
+    No `tensors` means all. Without `keep_values`, memory does not grow with the number of samples.
+    """
+    stated = stated_for(Path(path), settings or Settings())
+    with open_model(Path(path), stated, signature) as runner:
+        require_signature(runner, signature)
+        watch = _Watch(runner, tensor_indices(runner, tensors), keep_values)
+        feeds = ProbeFeeds(runner, inputs, shapes or {}, seed, stated)
+        for one in feeds:
+            watch.run(one)
+            tell(f"Run {watch.runs:,}, of {feeds.samples:,} samples in all")
+        return watch.result(feeds.notes)
 
 
-def _step(wiring: Wiring, tensor: Tensor) -> int:
-    producer = wiring.producer[tensor.index]
-    return -1 if producer is None else producer
+class _Watch:
+    def __init__(self, runner: Runner, chosen: list[int], keep_values: bool) -> None:
+        self._runner, self._chosen, self._keep_values = runner, chosen, keep_values
+        self._shown = set(chosen or runner.observable)
+        tensors, nodes = runner.graph.tensors, runner.graph.nodes
+        self._require(lacking=[index for index in chosen if not runner.can_give(index)])
+        self._constants = {tensor.index for tensor in tensors if tensor.kind == "constant"}
+        self._computed = set(runner.observable).union(chosen) - self._constants
+        self._step = {tensor: step for step, node in enumerate(runner.steps) for tensor in nodes[node].outputs}
+        self._ops = {tensor: node.op for node in nodes for tensor in node.outputs if tensors[tensor].kind != "input"}
+        self._tallies: dict[int, Tally] = {}
+        self._values: dict[int, list[Array]] = {}
+        self.runs = 0
 
+    def run(self, feeds: Mapping[int, Array]) -> None:
+        values = self._runner.run(feeds, sorted(self._computed if self.runs else self._computed | self._shown))
+        if not self.runs:
+            self._require(lacking=[index for index in self._chosen if index not in values])
+        self.runs += 1
+        for index, value in values.items():
+            if index not in self._tallies:
+                tensor = self._runner.graph.tensors[index]
+                self._tallies[index] = Tally(tensor, self._ops.get(index, tensor.kind))
+            self._tallies[index].add(value)
+            if self._keep_values and index in self._shown:
+                self._values.setdefault(index, []).append(value)
 
-def _run(subject: Subject, feeds: dict[int, NDArray[Any]]) -> Any:
-    source: dict[str, Any] = (
-        {"model_path": str(subject.path)} if subject.path.is_file() else {"model_content": subject.extent.read()}
-    )
-    try:
-        # Preserving tensors alone leaves XNNPACK on, whose int8 values drift from the plain kernels'.
-        interpreter = Interpreter(
-            **source,
-            experimental_preserve_all_tensors=True,
-            experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+    def _require(self, lacking: list[int]) -> None:
+        for index in lacking:
+            dtype = self._runner.graph.tensors[index].dtype
+            raise UsageError(f"The runtime gives no value for tensor {index} of {self._runner.name} ({dtype}).")
+
+    def result(self, notes: Sequence[str]) -> Probe:
+        order = sorted(self._tallies, key=lambda index: (index in self._constants, self._step.get(index, -1), index))
+        described = [self._tallies[index].result() for index in order]
+        computed = [one for one in described if one.index in self._computed]
+        return Probe(
+            {index: self._joined(index) for index in order if index in self._values},
+            [one for one in described if one.index in self._shown],
+            next((one for one in computed if one.non_finite), None),
+            [one for one in computed if one.saturated_share >= SATURATED_SHARE],
+            self.runs,
+            notes,
         )
-        if signature := subject.signature:
-            interpreter.get_signature_runner(signature.key)(
-                **{key: feeds[index] for key, index in signature.inputs.items()}
+
+    def _joined(self, index: int) -> Array:
+        values = self._values.pop(index)
+        if len({value.shape for value in values}) > 1:
+            raise UsageError(
+                f"Tensor {index} of {self._runner.name} changes its shape from sample to sample, so its values "
+                "make no array. Choose other tensors, or give one sample."
             )
-            return interpreter
-        for index, array in feeds.items():
-            if list(array.shape) != subject.graph.tensors[index].working_shape:
-                interpreter.resize_tensor_input(index, array.shape)
-        interpreter.allocate_tensors()
-        for index, array in feeds.items():
-            interpreter.set_tensor(index, array)
-        interpreter.invoke()
-    except (ValueError, RuntimeError, KeyError) as error:
-        raise ModelError(
-            f"{subject.path}: the LiteRT Interpreter refuses to run it: {' '.join(str(error).split())[:400]}"
-        ) from error
-    return interpreter
-
-
-def _value(interpreter: Any, subject: Subject, wiring: Wiring, tensor: Tensor) -> NDArray[Any] | None:
-    is_unused = wiring.producer[tensor.index] is None and tensor.kind == "intermediate"
-    if is_unused or tensor.dtype in _WITHOUT_VALUES or (tensor.weights and tensor.weights.sparse):
-        return None
-    try:
-        value = np.asarray(interpreter.get_tensor(tensor.index, subject.graph_index))
-    except ValueError:
-        return None
-    return value.astype(bytes) if value.dtype.kind == "O" else value
-
-
-def _describe(tensor: Tensor, op: str, value: NDArray[Any]) -> Statistics:
-    identity = tensor.index, tensor.name, op, tensor.dtype, list(value.shape)
-    if value.dtype.kind not in "biufc" or not value.size:
-        return Statistics(*identity)
-    real = np.abs(value) if value.dtype.kind == "c" else value.astype(np.float64)
-    saturated = 0.0
-    quantization = tensor.quantization
-    if quantization and quantization.is_affine and value.dtype.kind in "iu":
-        along = [-1 if axis == quantization.axis else 1 for axis in range(value.ndim)]
-        real = (real - np.reshape(quantization.zero_point, along)) * np.reshape(quantization.scale, along)
-        # An end of the range that stands for zero is a ReLU at work, not clipping.
-        ends = [
-            end for end in (np.iinfo(value.dtype).min, np.iinfo(value.dtype).max) if end not in quantization.zero_point
-        ]
-        saturated = float(np.isin(value, ends).mean()) if op != "constant" else 0
-    finite = real[np.isfinite(real)]
-    if not finite.size:
-        return Statistics(*identity, non_finite=real.size)
-    low, high, mean, std = (float(measure(finite)) for measure in (np.min, np.max, np.mean, np.std))
-    return Statistics(*identity, low, high, mean, std, real.size - finite.size, saturated)
+        return values[0] if len(values) == 1 else np.stack(values)

@@ -8,34 +8,42 @@ from typing import Any
 import numpy as np
 
 from reportgen.core.text import plural, shape_text
+from reportgen.discover.locate import locate_model
+from reportgen.errors import UsageError
 from reportgen.execute.expose import expose_tensors
-from reportgen.execute.values import Probe, Statistics, probe_model
+from reportgen.execute.statistics import Statistics
+from reportgen.execute.values import Probe, probe_model
 from reportgen.render.terminal import columns
-from reportgen.site.attachments import MARK, check_replaceable, replacing
+from reportgen.run.notes import NOTES
+from reportgen.site.attachments import Attachment
 
 _MOST_SATURATED = 10
 
 
 def run_probe(path: Path, output: Path | None, expose: Path | None, **options: Any) -> list[str]:
     lines = []
-    if output:
-        check_replaceable(output)
+    file = locate_model(path).file
+    inputs = [file.path, *file.companions, *file.other_files, Path(options["inputs"])]
+    saved = Attachment(output, "set of values", inputs) if output else None
+    if saved:
+        saved.check()
     if expose:
+        if output and output.resolve() == expose.resolve():
+            raise UsageError(f"{output} cannot be both the values and the copy. Give each its own name.")
         outputs = expose_tensors(path, expose, options["tensors"], signature=options["signature"])
         lines.append(f"Wrote {expose}. Its outputs are tensors {', '.join(map(str, outputs))}.")
     # Exposing alone runs nothing, since the model may run only on its device.
-    if output or not expose:
-        probe = probe_model(path, **options)
+    if saved or not expose:
+        probe = probe_model(path, **options, keep_values=saved is not None, tell=NOTES.tell)
         lines += _lines(probe)
-        if output:
-            _save(probe, output)
+        if saved:
+            _save(probe, saved)
             lines.append(f"Saved {plural(len(probe.values), 'tensor')} in {output}, each under its index.")
     return lines
 
 
-def _save(probe: Probe, output: Path) -> None:
-    with replacing(output) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.comment = MARK.encode()
+def _save(probe: Probe, attachment: Attachment) -> None:
+    with attachment.open_zip() as archive:
         for index, value in sorted(probe.values.items()):
             with archive.open(zipfile.ZipInfo(f"{index}.npy"), "w", force_zip64=True) as member:
                 np.save(member, value)
@@ -51,6 +59,9 @@ def _lines(probe: Probe) -> Iterator[str]:
     headings = ["index", "from", "type", "shape", "min", "max", "mean", "std", "note", "name"]
     yield from columns(headings, [_row(tensor) for tensor in probe.statistics], indent="")
     yield ""
+    if probe.runs > 1:
+        yield f"The figures cover {plural(probe.runs, 'run')}."
+    yield from probe.notes
     if first := probe.first_non_finite:
         yield f"The first NaN or infinity is in tensor {first.index} ({first.name}), from {first.op}."
     else:

@@ -9,7 +9,7 @@ from tests.builders.tflite import convolutions, one_op
 from tests.builders.unusual import UNUSUAL, two_signatures
 from tests.closeness import assert_close
 from tests.running import run_tflite
-from tests.support import CORPUS, FROZEN, INT8, corpus_files, needs_corpus, run
+from tests.support import CORPUS, INT8, corpus_files, needs_corpus, run
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_exposing_keeps_labels_and_never_overwrites_a_model(model, tmp_path):
     for source, target in ((model, model), (model, tmp_path / "alias.tflite"), (INT8, model)):
         with pytest.raises(UsageError):
             expose_tensors(source, target, [3])
-    assert "did not write it" in run("probe", model, "-o", model, code=2).stderr
+    assert "one of the inputs" in run("probe", model, "-o", model, code=2).stderr
     assert model.read_bytes() == convolutions().bytes()
 
 
@@ -112,7 +112,6 @@ def test_clear_errors(model, tmp_path):
         in run("probe", model, "--input", tmp_path / "x.npy", code=2).stderr
     )
     assert "Did you mean 'conv0/out'" in run("probe", model, "--tensor", "conv0/ou", code=2).stderr
-    assert "is a TensorFlow graph" in run("probe", FROZEN, code=2).stderr
     refusal = run("probe", one_op("Mine").save(tmp_path / "custom.tflite"), code=1).stderr
     assert "custom.tflite: the LiteRT Interpreter refuses" in refusal
     assert "Mine" in refusal
