@@ -1,0 +1,94 @@
+"""Two models, fed the same samples."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.execute.feeding import Feeding, Feeds, require_finite, rows_of, usual_batch
+from reportgen.execute.ports import PortPair
+from reportgen.execute.samples import Samples, open_samples
+from reportgen.execute.slots import Slot, make_slot, switch_value
+from reportgen.execute.units import to_real
+from reportgen.formats.runner import Array, Runner
+from reportgen.settings import ModelSettings
+
+
+class Both(NamedTuple):
+    reference: dict[int, Array]
+    model: dict[int, Array]
+
+
+class Bench:
+    """A round is the fewest samples that fill whole batches of both models."""
+
+    def __init__(
+        self, runners: Sequence[Runner], inputs: Sequence[PortPair], slots: Sequence[Slot], samples: Samples
+    ) -> None:
+        self.reference, self.model = self._runners = runners
+        self.inputs, self.slots, self.samples = inputs, slots, samples
+        self._switches = [_switches(runner, inputs, side) for side, runner in enumerate(runners)]
+        self._feedings = [Feeding(slots, side, samples) for side in range(len(runners))]
+        fixed = [feeding.fixed_batch for feeding in self._feedings]
+        self.batches = [batch or max(filter(None, fixed), default=usual_batch(slots)) for batch in fixed]
+        self.round_size = math.lcm(*self.batches)
+        self.rounds = math.ceil(samples.count / self.round_size)
+
+    def rows(self, number: int) -> list[int]:
+        """The samples of a round, without those that only fill it up."""
+        return list(range(number * self.round_size, min((number + 1) * self.round_size, self.samples.count)))
+
+    def feeds(self, number: int) -> Both:
+        """For models of one batch size, where a round is one run of each."""
+        return Both(*(runs[0] for runs in self._runs(number)))
+
+    def outputs(self, number: int) -> Both:
+        """Real values."""
+        sides = zip(self._runners, self._runs(number), strict=True)
+        return Both(*(self._outputs(runner, runs, len(self.rows(number))) for runner, runs in sides))
+
+    def _runs(self, number: int) -> list[list[Feeds]]:
+        columns = [column[rows_of(number, self.round_size, self.samples.count)] for column in self.samples.columns]
+        require_finite(columns, self.samples)
+        return [
+            [
+                switches | feeding.feeds([column[start : start + batch] for column in columns])
+                for start in range(0, self.round_size, batch)
+            ]
+            for feeding, batch, switches in zip(self._feedings, self.batches, self._switches, strict=True)
+        ]
+
+    def _outputs(self, runner: Runner, runs: list[Feeds], count: int) -> dict[int, Array]:
+        results = [runner.run(feeds, [port.index for port in runner.outputs]) for feeds in runs]
+        outputs = {}
+        for port in runner.outputs:
+            parts = [np.atleast_1d(result.get(port.index, np.empty(0))) for result in results]
+            real = to_real(port, np.concatenate(parts), np.float64)
+            per_sample, rest = divmod(len(real), self.round_size)
+            outputs[port.index] = real if rest else real[: count * per_sample]
+        return outputs
+
+
+def _switches(runner: Runner, inputs: Sequence[PortPair], side: int) -> Feeds:
+    """A converter may keep a switch as a plain input. Only the graph's record then knows its value."""
+    values = {port.index: port.value for port in runner.inputs}
+    for pair in inputs:
+        values[pair[:2][side].index] = _value(pair)
+    return {
+        port.index: switch_value(port, values[port.index]) for port in runner.inputs if values[port.index] is not None
+    }
+
+
+def _value(pair: PortPair) -> object:
+    return pair.model.value if pair.reference.value is None else pair.reference.value
+
+
+@contextmanager
+def open_bench(reference: Runner, model: Runner, inputs: Sequence[PortPair], stated: ModelSettings) -> Iterator[Bench]:
+    runners = reference, model
+    data = [pair for pair in inputs if _value(pair) is None and {pair.reference.role, pair.model.role} != {"optional"}]
+    slots = [make_slot(runners, pair[:2]) for pair in data]
+    with open_samples(slots, stated) as samples:
+        yield Bench(runners, inputs, slots, samples)

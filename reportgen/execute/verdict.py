@@ -1,0 +1,120 @@
+"""Whether an output agrees: the thresholds, and what falls short of them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reportgen.core.ratios import db_text, share_text
+from reportgen.core.record.verification import OutputCheck, OutputKind
+from reportgen.core.text import plural
+from reportgen.execute.difference import decibels
+from reportgen.execute.outputs import OutputMeter
+from reportgen.formats.runner import Runner
+
+FLOAT_MIN_DB = 30.0
+QUANTIZED_MIN_DB = {"probabilities": 12.0, "scores": 15.0, "values": 18.0}
+MIN_AGREEMENT = 0.9
+LARGEST_ACCURACY_LOSS = 0.03
+_DEVIATIONS_BEYOND_CHANCE = 2
+_MIN_DB_ABOUT_THE_MEAN = 3.0
+_SMALLEST_SPREAD_IN_STEPS = 4
+_SMALLEST_SPREAD_DB = 40.0
+_ERROR_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    min_sqnr: float | None
+    min_agreement: float | None
+    is_quantized: bool
+    has_real_samples: bool
+
+    def sqnr_for(self, kind: OutputKind) -> float | None:
+        if kind == "exact":
+            return None
+        if self.min_sqnr is not None:
+            return self.min_sqnr
+        return QUANTIZED_MIN_DB[kind] if self.is_quantized else FLOAT_MIN_DB
+
+    @property
+    def are_default(self) -> bool:
+        return self.min_sqnr is None and self.min_agreement is None
+
+
+def is_quantized(runner: Runner) -> bool:
+    return any(tensor.quantization or tensor.dtype.startswith("q") for tensor in runner.graph.tensors)
+
+
+def judge(meter: OutputMeter, thresholds: Thresholds) -> OutputCheck:
+    reference, model, basis = meter.pair
+    sqnr_db = meter.difference.sqnr_db if meter.values and not meter.misshapen_rounds else None
+    check = OutputCheck(
+        name=model.name,
+        key=model.key,
+        reference_name=reference.key or reference.name,
+        paired_by=basis,
+        kind=meter.kind,
+        agrees=False,
+        sqnr_db=sqnr_db,
+        max_error=None if sqnr_db is None else float(f"{meter.largest_error:.{_ERROR_DIGITS}g}"),
+        min_sqnr_db=thresholds.sqnr_for(meter.kind),
+    )
+    if meter.decisions:
+        check.agreement = (meter.decisions - meter.changed) / meter.decisions
+        check.min_agreement = MIN_AGREEMENT if thresholds.min_agreement is None else thresholds.min_agreement
+    if meter.labelled:
+        check.accuracy, check.reference_accuracy = meter.right / meter.labelled, meter.reference_right / meter.labelled
+    check.shortfalls = list(_unmeasurable(meter)) or list(_shortfalls(check, meter, thresholds))
+    check.agrees = not check.shortfalls
+    return check
+
+
+def _unmeasurable(meter: OutputMeter) -> Iterator[str]:
+    if meter.misshapen_rounds:
+        yield f"Its shape differs from the reference's in {plural(meter.misshapen_rounds, 'run')}."
+    if meter.difference.undefined_actual:
+        yield "It holds NaN or infinity where the reference does not."
+    if meter.difference.undefined_expected:
+        yield "The reference gives NaN or infinity, so there is nothing to agree with."
+
+
+def _shortfalls(check: OutputCheck, meter: OutputMeter, thresholds: Thresholds) -> Iterator[str]:
+    if check.sqnr_db is not None and check.min_sqnr_db is not None and check.sqnr_db < check.min_sqnr_db:
+        yield f"Its signal-to-noise ratio is {db_text(check.sqnr_db)}, under {check.min_sqnr_db:g} dB."
+    elif thresholds.are_default and thresholds.has_real_samples and _drowns_the_spread(meter):
+        yield "Its error is about as large as the differences between the reference's values."
+    if check.agreement is not None and check.min_agreement is not None:
+        is_default = thresholds.min_agreement is None
+        if _changes_too_often(meter) if is_default else check.agreement < check.min_agreement:
+            what = "Its values equal" if meter.kind == "exact" else "Its top class is"
+            yield (
+                f"{what} the reference's in {share_text(check.agreement)} of cases, "
+                f"under {share_text(check.min_agreement)}."
+            )
+    if thresholds.are_default and _loses_accuracy(meter):
+        before, after = (share_text(right / meter.labelled) for right in (meter.reference_right, meter.right))
+        yield f"Its accuracy falls from {before} to {after}."
+
+
+def _changes_too_often(meter: OutputMeter) -> bool:
+    """Near ties do not count, and few samples get one standard deviation's benefit of the doubt."""
+    allowed = (1 - MIN_AGREEMENT) * meter.decisions
+    return meter.clearly_changed > allowed + math.sqrt(allowed * MIN_AGREEMENT)
+
+
+def _drowns_the_spread(meter: OutputMeter) -> bool:
+    """A large mean flatters the ratio: an output stuck at 100 is 40 dB from one that moves between 99 and 101."""
+    spread, difference = meter.spread, meter.difference
+    is_telling = (
+        meter.kind != "exact"
+        and spread > meter.values * (_SMALLEST_SPREAD_IN_STEPS * meter.step) ** 2
+        and decibels(difference.signal, spread) < _SMALLEST_SPREAD_DB
+    )
+    return is_telling and decibels(spread, difference.noise) < _MIN_DB_ABOUT_THE_MEAN
+
+
+def _loses_accuracy(meter: OutputMeter) -> bool:
+    net_loss = meter.reference_right - meter.right
+    gained = meter.lost - net_loss
+    is_beyond_chance = net_loss > _DEVIATIONS_BEYOND_CHANCE * math.sqrt(meter.lost + gained)
+    return is_beyond_chance and net_loss > LARGEST_ACCURACY_LOSS * meter.labelled
