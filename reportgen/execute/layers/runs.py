@@ -1,0 +1,51 @@
+"""Both models' inner tensors for one round, and the reference's when each layer is given the model's inputs."""
+
+from collections.abc import Mapping
+
+from reportgen.execute.bench import Bench
+from reportgen.execute.layers.structure import Structure
+from reportgen.execute.units import holds_reals, to_real, to_stored
+from reportgen.formats.runner import Array
+
+Pairs = dict[int, int]
+"""From originals of the model to those of the reference."""
+
+
+class Sides:
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self.reference = Structure(bench.reference, [slot.ports[0].index for slot in bench.slots])
+        self.model = Structure(bench.model, [slot.ports[1].index for slot in bench.slots])
+
+    def are_real(self, tensor: int, partner: int) -> bool:
+        return all(
+            index in side.observable and holds_reals(side.tensors[index])
+            for side, index in ((self.model, tensor), (self.reference, partner))
+        )
+
+
+class Run:
+    """Arrays are as the models hold them."""
+
+    def __init__(self, sides: Sides, number: int) -> None:
+        self._sides = sides
+        self.feeds = sides.bench.feeds(number)
+        self.reference = sides.reference.runner.run(self.feeds.reference, sorted(sides.reference.observable))
+        self.model = sides.model.runner.run(self.feeds.model, sorted(sides.model.observable))
+
+    def forced(self, pairs: Mapping[int, int], wanted: set[int]) -> dict[int, Array]:
+        """What the reference's layers compute from the model's values of the paired tensors."""
+        sides, replaced = self._sides, {}
+        for tensor, partner in pairs.items():
+            if sides.are_real(tensor, partner) and partner in self.reference:
+                given = sides.model.handed_on(tensor)
+                replaced[partner] = own = self.reference[partner]
+                if given in self.model and self.model[given].size == own.size:
+                    real = to_real(sides.model.tensors[given], self.model[given]).reshape(own.shape)
+                    replaced[partner] = for_reference(sides, partner, real)
+        return sides.reference.runner.run(self.feeds.reference, sorted(wanted), replaced)
+
+
+def for_reference(sides: Sides, tensor: int, real: Array) -> Array:
+    described = sides.reference.tensors[tensor]
+    return real if real.dtype.name == described.dtype else to_stored(described, real, "A layer")
