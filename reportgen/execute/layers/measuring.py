@@ -1,0 +1,129 @@
+"""Split each layer's error into what it inherits, what its range costs, and what it computes differently."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.execute.difference import Difference, decibels, power
+from reportgen.execute.layers.runs import Run, Sides
+from reportgen.execute.units import grid_of, to_real
+from reportgen.formats.runner import Array
+
+_MOST_VALUES = 1 << 16
+_BEYOND_ROUNDING = 0.51
+
+
+class Values(NamedTuple):
+    """Of one tensor in one run: real, and flat."""
+
+    truth: Array
+    """The reference's."""
+    expected: Array
+    """What the reference's layer makes of the model's inputs to it."""
+    actual: Array
+
+
+class Layer:
+    """One tensor of the model that has a partner."""
+
+    def __init__(self, sides: Sides, tensor: int, partner: int) -> None:
+        """`partner` is that of the tensor's original."""
+        model = sides.model
+        self._sides, self.tensor, self.partner = sides, tensor, partner
+        self.counterpart = _counterpart(sides, tensor, partner)
+        self.node = model.producer(tensor)
+        operands = [model.tensors[one] for one in self.node.inputs if one in model.live] if self.node else []
+        grid = grid_of(model.tensors[tensor])
+        self.grid = None if grid in map(grid_of, operands) else grid
+        """None also where it only keeps an operand's range, as a reshape does."""
+        self.total, self.computing = Difference(), Difference()
+        self.range_noise = self.clipping_noise = 0.0
+        self.count = self.clipped = 0
+        self.low, self.high = math.inf, -math.inf
+
+    def values(self, run: Run, forced: Mapping[int, Array], most: int | None = None) -> Values | None:
+        """None if the sizes differ, as they may where they depend on the data."""
+        model, reference = self._sides.model, self._sides.reference
+        truth = reference.tensors[self.counterpart], run.reference.get(self.counterpart)
+        if (source := model.copied.get(self.tensor)) is not None:
+            expected = model.tensors[source], run.model.get(source)
+        else:
+            expected = (reference.tensors[self.partner], forced.get(self.partner)) if self.node else truth
+        given = truth, expected, (model.tensors[self.tensor], run.model.get(self.tensor))
+        arrays = [(tensor, array) for tensor, array in given if array is not None and array.size]
+        if len(arrays) < len(given) or len({array.size for _, array in arrays}) > 1:
+            return None
+        stride = _stride(arrays[0][1].size, most) if most else 1
+        return Values(*(to_real(tensor, array.ravel()[::stride]) for tensor, array in arrays))
+
+    def add(self, run: Run, forced: Mapping[int, Array]) -> None:
+        if (values := self.values(run, forced, _MOST_VALUES)) is None:
+            return
+        self.total.add(values.truth, values.actual)
+        self.computing.add(self._on_grid(values.expected), values.actual)
+        self.count += values.truth.size
+        if self.grid:
+            # Judged on the reference's values: those of the model may be out of range through an earlier layer's fault.
+            truth = np.nan_to_num(values.truth, nan=0, posinf=0, neginf=0)
+            errors = self.grid.nearest(truth) - truth
+            clipped = errors[np.abs(errors) > _BEYOND_ROUNDING * self.grid.step]
+            self.range_noise += power(errors)
+            self.clipping_noise += power(clipped)
+            self.clipped += clipped.size
+            self.low, self.high = min(self.low, float(truth.min())), max(self.high, float(truth.max()))
+
+    def _on_grid(self, values: Array) -> Array:
+        return self.grid.nearest(values) if self.grid else values
+
+    @property
+    def _shrink(self) -> float:
+        """An earlier fault may have blown the values up, and this layer's small share of error with them."""
+        if self.computing.signal <= self.total.signal or not self.total.signal:
+            return 1
+        return self.total.signal / self.computing.signal
+
+    @property
+    def computing_noise(self) -> float:
+        return self.computing.noise * self._shrink
+
+    @property
+    def added_db(self) -> float | None:
+        if self.computing.undefined_actual:
+            return None
+        return decibels(self.total.signal or self.computing.signal, self.range_noise + self.computing_noise)
+
+    def with_own_error(self, values: Values) -> Array:
+        """The reference's values with this layer's error and no other."""
+        with np.errstate(all="ignore"):
+            errors = np.nan_to_num(values.actual - self._on_grid(values.expected), nan=0, posinf=0, neginf=0)
+        return np.asarray(self._on_grid(values.truth) + errors * math.sqrt(self._shrink))
+
+
+def layers_of(sides: Sides, pairs: Mapping[int, int]) -> list[Layer]:
+    model = sides.model
+    return [
+        Layer(sides, tensor, partner)
+        for tensor in model.order
+        if (partner := pairs.get(model.original[tensor])) is not None and sides.are_real(tensor, partner)
+    ]
+
+
+def _counterpart(sides: Sides, tensor: int, partner: int) -> int:
+    """Where the reference quantizes a copy too, that is what the model's quantized copy should equal."""
+    ours, reference = sides.model.tensors[tensor], sides.reference
+    if tensor not in sides.model.copied or not grid_of(ours):
+        return partner
+    copies = [copy for copy in reference.copies[partner] if copy in reference.observable]
+    same_grid = [copy for copy in copies if grid_of(reference.tensors[copy]) == grid_of(ours)]
+    same_type = [copy for copy in copies if reference.tensors[copy].dtype == ours.dtype]
+    return (same_grid or same_type or [partner])[0]
+
+
+def _stride(size: int, most: int) -> int:
+    """It shares no factor with the size, so it visits every channel."""
+    stride = math.ceil(size / most)
+    while math.gcd(stride, size) > 1:
+        stride += 1
+    return stride

@@ -1,0 +1,147 @@
+"""Rank the layers that add error by what each would do to the outputs if it were the only one."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from reportgen.core.record.verification import IDENTICAL_DB
+from reportgen.execute.bench import Both
+from reportgen.execute.difference import Difference, numbers
+from reportgen.execute.layers.causes import Diagnosis, diagnose
+from reportgen.execute.layers.measuring import Layer, Values
+from reportgen.execute.layers.runs import Run, Sides, for_reference
+from reportgen.execute.layers.structure import Structure
+from reportgen.execute.progress import Tell
+from reportgen.execute.units import to_real
+from reportgen.formats.runner import Array
+
+_BY_ADDED_ERROR, _BY_GROWTH, _MOST_SUSPECTS = 5, 4, 5
+_ONLY_FLOAT_ROUNDING_DB = 100
+_FAULTY_DB = 20
+_HARMLESS_DB = 70
+_MISLEADS_READERS_DB = 25
+_NEAR_THE_WORST_DB = 10
+_OF_A_RANGE = ("input-range", "clipping", "wide-range")
+
+
+@dataclass
+class Candidate:
+    layer: Layer
+    seen: list[Values] = field(default_factory=list)
+    trials: list["_Trial"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    feeds: Both
+    outputs: dict[int, Array]
+    """The reference's own."""
+    injected: Array
+
+
+@dataclass(frozen=True)
+class Blamed:
+    layer: Layer
+    diagnosis: Diagnosis
+    alone_db: float | None
+
+
+def find_suspects(
+    sides: Sides, pairs: Mapping[int, int], layers: Sequence[Layer], rounds: Sequence[int], agrees: bool, tell: Tell
+) -> list[Blamed]:
+    """Worst first. Where the outputs agree, only layers with a plain fault."""
+    limit = _FAULTY_DB if agrees else _ONLY_FLOAT_ROUNDING_DB
+    candidates = [Candidate(layer) for layer in _most_likely(sides, layers) if _rank(layer.added_db) < limit]
+    for number in rounds if candidates else ():
+        tell("Looking at the layers that add most error")
+        _observe(sides, Run(sides, number), pairs, candidates)
+    blamed = []
+    for candidate in candidates:
+        tell("Trying each suspect's error by itself")
+        if candidate.trials:
+            diagnosis = diagnose(sides, candidate.layer, candidate.trials[0].feeds, candidate.seen)
+            if not agrees or _is_faulty(candidate.layer, diagnosis):
+                blamed.append(Blamed(candidate.layer, diagnosis, _alone_db(sides, candidate)))
+    blamed = [one for one in blamed if _rank(one.alone_db) < _HARMLESS_DB] or ([] if agrees else blamed)
+    blamed.sort(key=lambda one: (_rank(one.alone_db), _rank(one.layer.added_db)))
+    near = _rank(blamed[0].alone_db) + _NEAR_THE_WORST_DB if blamed else 0
+    kept = [one for one in blamed if _rank(one.alone_db) <= near or _is_faulty(one.layer, one.diagnosis)]
+    return _causes_first(sides, kept, blamed)[:_MOST_SUSPECTS]
+
+
+def _rank(ratio: float | None) -> float:
+    return -math.inf if ratio is None else ratio
+
+
+def _is_faulty(layer: Layer, diagnosis: Diagnosis) -> bool:
+    return _rank(layer.added_db) < _FAULTY_DB and diagnosis.cause not in ("rounding", "computation")
+
+
+def _most_likely(sides: Sides, layers: Sequence[Layer]) -> list[Layer]:
+    """Those that add most, those where lasting error grows most, and the inputs."""
+    model, growth = sides.model, _growth(sides.model, layers)
+    chosen = sorted(layers, key=lambda layer: _rank(layer.added_db))[:_BY_ADDED_ERROR]
+    chosen += sorted(layers, key=lambda layer: -growth[layer.tensor])[:_BY_GROWTH]
+    chosen += [one for one in layers if model.original[one.tensor] in model.fed and _rank(one.added_db) < _FAULTY_DB]
+    return [layer for layer in layers if layer in chosen]
+
+
+def _growth(model: Structure, layers: Sequence[Layer]) -> dict[int, float]:
+    """Of the share of error that lasts to an output. Much is harmless, such as that of a mean which is all but 0."""
+    shares = {layer.tensor: 10 ** (-(layer.total.sqnr_db or 0) / 10) for layer in layers}
+    sources = {tensor: node.inputs if (node := model.producer(tensor)) else [] for tensor in model.order}
+    lasting = dict.fromkeys((port.index for port in model.runner.outputs), math.inf)
+    for tensor in reversed(model.order):
+        lasting[tensor] = min(lasting.get(tensor, 0), shares.get(tensor, math.inf))
+        for source in sources[tensor]:
+            lasting[source] = max(lasting.get(source, 0), lasting[tensor])
+    reached: dict[int, float] = {}
+    growth = {}
+    for tensor in model.order:
+        inherited = max((reached.get(source, 0) for source in sources[tensor]), default=0)
+        reached[tensor] = lasting[tensor] if tensor in shares else inherited
+        growth[tensor] = reached[tensor] - inherited
+    return growth
+
+
+def _observe(sides: Sides, run: Run, pairs: Mapping[int, int], candidates: Sequence[Candidate]) -> None:
+    forced = run.forced(pairs, {candidate.layer.partner for candidate in candidates})
+    results = [port.index for port in sides.reference.runner.outputs]
+    outputs = {index: run.reference[index] for index in results if index in run.reference}
+    for candidate in candidates:
+        layer = candidate.layer
+        if values := layer.values(run, forced):
+            real = layer.with_own_error(values).reshape(run.reference[layer.counterpart].shape)
+            candidate.seen.append(values)
+            candidate.trials.append(_Trial(run.feeds, outputs, for_reference(sides, layer.counterpart, real)))
+
+
+def _alone_db(sides: Sides, candidate: Candidate) -> float | None:
+    if candidate.layer.added_db is None:
+        return None
+    reference, tensor = sides.reference, candidate.layer.counterpart
+    differences: dict[int, Difference] = {}
+    for trial in candidate.trials:
+        replaced = {tensor: trial.injected}
+        changed = reference.runner.run(trial.feeds.reference, list(trial.outputs), replaced) | replaced
+        for index, own in trial.outputs.items():
+            if own.dtype.kind != "S" and index in changed and changed[index].size == own.size:
+                both = (numbers(to_real(reference.tensors[index], array)) for array in (own, changed[index]))
+                differences.setdefault(index, Difference()).add(*both)
+    return min((difference.sqnr_db for difference in differences.values()), key=_rank, default=IDENTICAL_DB)
+
+
+def _causes_first(sides: Sides, kept: Sequence[Blamed], everyone: Sequence[Blamed]) -> list[Blamed]:
+    """A wrong input range explains every other range. Any wrong range can upset the op that reads it."""
+    poor_ranges = [
+        one
+        for one in everyone
+        if one.diagnosis.cause in _OF_A_RANGE and _rank(one.layer.added_db) < _MISLEADS_READERS_DB
+    ]
+    ordered = [one for one in kept if one.diagnosis.cause == "input-range" and _is_faulty(one.layer, one.diagnosis)]
+    for one in kept:
+        if one.diagnosis.cause in ("bias", "computation") and one.layer.node:
+            sources = {sides.model.original.get(tensor) for tensor in one.layer.node.inputs}
+            ordered += [cause for cause in poor_ranges if sides.model.original[cause.layer.tensor] in sources]
+        ordered.append(one)
+    return list(dict.fromkeys(ordered))

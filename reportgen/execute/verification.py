@@ -1,0 +1,119 @@
+"""Does a model give the answers of its reference?"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from reportgen.core.record.report import SCHEMA_VERSION
+from reportgen.core.record.verification import Verification
+from reportgen.core.text import path_text, some_of
+from reportgen.execute.bench import Bench, open_bench
+from reportgen.execute.difference import distance
+from reportgen.execute.labels import open_labels
+from reportgen.execute.layers.tracing import Trace, trace_error
+from reportgen.execute.models import open_both
+from reportgen.execute.outputs import OutputMeter, labelled_meter, make_meters
+from reportgen.execute.ports import PortPair, input_orders, pair_outputs
+from reportgen.execute.progress import Tell, tell_no_one
+from reportgen.execute.slots import port_label
+from reportgen.execute.verdict import Thresholds, is_quantized, judge
+from reportgen.formats.refusal import Refusal
+from reportgen.formats.runner import Runner
+from reportgen.settings import ModelSettings
+
+
+def verify_models(
+    reference_path: Path,
+    model_path: Path,
+    stated: ModelSettings,
+    of_reference: ModelSettings,
+    *,
+    by_layer: bool = True,
+    tell: Tell = tell_no_one,
+) -> Verification:
+    """In this process. `stated` gives the samples, labels and thresholds, and `of_reference` a graph's ends."""
+    with open_both(reference_path, model_path, of_reference, stated) as (reference, model, notes):
+        inputs = _best_order(reference, model, stated, tell)
+        with open_bench(reference, model, inputs, stated) as bench:
+            meters, noises = _measure_outputs(bench, stated, tell)
+            is_coarse = is_quantized(reference) or is_quantized(model)
+            thresholds = Thresholds(stated.min_sqnr, stated.min_agreement, is_coarse, bench.samples.kind != "random")
+            checks = [judge(meter, thresholds) for meter in meters]
+            agrees = all(check.agrees for check in checks)
+            pairs = [meter.pair for meter in meters]
+            trace = trace_error(bench, pairs, checks, noises, tell) if by_layer else Trace()
+            return Verification(
+                schema_version=SCHEMA_VERSION,
+                agrees=agrees,
+                reference=_public_name(reference_path),
+                model=_public_name(model_path),
+                signature=model.signature.key if model.signature else None,
+                sample_kind=bench.samples.kind,
+                samples=bench.samples.count,
+                layer_samples=trace.samples,
+                outputs=checks,
+                layers=trace.layers,
+                suspects=trace.suspects,
+                notes=[*bench.samples.notes, *notes, *_caveats(bench, meters, agrees), *trace.notes],
+            )
+
+
+def _public_name(path: Path) -> str:
+    return path_text(path.resolve().name if path.is_dir() else path.name)
+
+
+def _best_order(reference: Runner, model: Runner, stated: ModelSettings, tell: Tell) -> list[PortPair]:
+    """Where nothing else tells inputs apart, the pairing under which the outputs are closest."""
+
+    def gap(inputs: list[PortPair]) -> float:
+        tell("Pairing the inputs")
+        with open_bench(reference, model, inputs, stated) as bench:
+            try:
+                expected, actual = bench.outputs(0)
+            except Refusal:
+                return float("inf")
+        pairs = pair_outputs(reference, model, expected, actual)
+        return sum(distance(expected[one.index], actual[other.index]) for one, other, _ in pairs)
+
+    orders = input_orders(reference, model)
+    return orders[0] if len(orders) == 1 else min(orders, key=gap)
+
+
+def _measure_outputs(bench: Bench, stated: ModelSettings, tell: Tell) -> tuple[list[OutputMeter], list[float]]:
+    """Also gives the noise of each round."""
+    expected, actual = bench.outputs(0)
+    pairs, count = pair_outputs(bench.reference, bench.model, expected, actual), len(bench.rows(0))
+    meters = make_meters(pairs, expected, count, stated.labels is not None or stated.min_agreement is not None)
+    noises = []
+    with open_labels(stated.labels, bench.samples, bench.model.class_names or bench.reference.class_names) as labels:
+        labelled = None if labels is None else labelled_meter(meters, expected, count)
+        for number in range(bench.rounds):
+            if number:
+                expected, actual = bench.outputs(number)
+            noises.append(0.0)
+            for meter in meters:
+                both = expected[meter.pair.reference.index], actual[meter.pair.model.index]
+                noises[-1] += meter.add(*both)
+                if meter is labelled and labels is not None:
+                    meter.add_labels(*both, labels[bench.rows(number)])
+            tell(f"Comparing outputs: {bench.rows(number)[-1] + 1:,} of {bench.samples.count:,} samples")
+    return meters, noises
+
+
+def _caveats(bench: Bench, meters: Sequence[OutputMeter], agrees: bool) -> Iterator[str]:
+    if guessed := [pair for pair in bench.inputs if pair.basis == "values"]:
+        pairs = some_of(f"{port_label(one)} with {port_label(other)}" for one, other, _ in guessed)
+        yield f"Inputs of one shape were paired by trying each order: {pairs}."
+    paired = {meter.pair.model.index for meter in meters}
+    if further := [port_label(port) for port in bench.model.outputs if port.index not in paired]:
+        yield f"The reference has no counterpart of these outputs, so they were not checked: {some_of(further)}."
+    if silent := [
+        port_label(meter.pair.model) for meter in meters if not meter.difference.signal and meter.kind != "exact"
+    ]:
+        yield f"The reference gives nothing but zeros for {some_of(silent)}, so these samples show little."
+    if not agrees and not _is_repeatable(bench):
+        yield "A model gives different outputs for the same sample. It may still be in training mode."
+
+
+def _is_repeatable(bench: Bench) -> bool:
+    sides = zip(bench.outputs(0), bench.outputs(0), strict=True)
+    return all(distance(first[index], second[index]) < 1e-9 for first, second in sides for index in first)
