@@ -57,6 +57,7 @@ def judge(meter: OutputMeter, thresholds: Thresholds) -> OutputCheck:
         agrees=False,
         sqnr_db=sqnr_db,
         max_error=None if sqnr_db is None else float(f"{meter.largest_error:.{_ERROR_DIGITS}g}"),
+        reference_is_finite=not meter.difference.undefined_expected,
         min_sqnr_db=thresholds.sqnr_for(meter.kind),
     )
     if meter.decisions:

@@ -24,6 +24,7 @@ class OutputCheck(Struct, omit_defaults=True, kw_only=True):
     sqnr_db: float | None
     """None where values are not finite, or are no numbers."""
     max_error: float | None
+    reference_is_finite: bool = True
     min_sqnr_db: float | None = None
     agreement: float | None = None
     min_agreement: float | None = None

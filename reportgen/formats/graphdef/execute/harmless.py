@@ -23,7 +23,8 @@ _KEEP_TO_MEMORY = re.compile(
     | Decode(AndCrop)?Jpeg | Decode(Png|Bmp|Gif|WebP|Image|Wav|CSV|Base64|Compressed|JSONExample|(Padded)?Raw)
     | Encode(Jpeg|Png|Wav|Base64) | AsString | Substr | (Reduce|UnsortedSegment)Join | Unicode\w+
     | String(Split(V2)?|Join|Lower|Upper|Strip|Length|Format|NGrams|ToNumber|ToHashBucket\w*)
-    | (Static)?Regex(Replace|FullMatch) | (Scalar|Histogram|Merge)Summary | CudnnRNN(V\d)?
+    | (Static)?Regex(Replace|FullMatch) | (Scalar|Histogram|Merge)Summary
+    | CudnnRNN(Backprop)?(V\d)?
     """,
     re.VERBOSE,
 )
