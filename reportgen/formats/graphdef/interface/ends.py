@@ -109,8 +109,9 @@ class Landmarks:
 
     def _is_loose_end(self, leaf: int) -> bool:
         flow = self._flow
-        from_shapes = leaf not in self.results and leaf not in self._from_values
-        if from_shapes or flow.op(leaf) in SHAPE_OPS or _NEVER_RESULTS.fullmatch(flow.op(leaf)):
+        is_condition = flow.tensors[flow.nodes[leaf].outputs[0]].dtype == "bool"
+        steers = leaf not in self.results and (is_condition or leaf not in self._from_values)
+        if steers or flow.op(leaf) in SHAPE_OPS or _NEVER_RESULTS.fullmatch(flow.op(leaf)):
             return leaf not in self.named
         # TensorFlow gives each variable of a loop a way out. They are results only if none is used.
         loop = self._loop_left_by(leaf)

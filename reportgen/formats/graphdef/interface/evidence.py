@@ -34,10 +34,11 @@ class Sign(Enum):
     UNFINISHED = -1.5, "The prediction carries on from it."
     TRAINING_MODE = -1.5, "It runs dropout or batch statistics, with no switch to turn them off."
     FROM_PIPELINE = -2.0, "Its data comes from a queue or an iterator, not from a placeholder."
-    PIECE = -3.0, "It is a piece of a prediction, cut out for the loss."
+    PIECE = -3.0, "It is a prediction cut up or lined up for the loss."
     EARLY = -5.0, "It branches off before the last layer."
     STATISTIC = -5.0, "It sums up other values."
     AUXILIARY = -5.0, "A deeper head gives a result of the same shape, so this one helps in training."
+    UNDECODED = -6.0, "It passes over the CTC decoder that the graph has for these values."
     BASELINE = -6.0, "It estimates a value against which a policy is trained."
     BYPASSES = -7.0, "It does not pass through the network."
     UNTRAINED = -8.0, "No optimizer trains its weights, as with a target network."
@@ -48,7 +49,6 @@ class Sign(Enum):
     DROPS_STATE = -3.0, "It feeds a state without fetching the next one."
     DROPS_HEAD = -2.5, "It leaves out a trained part of the network."
     UNUSED_WEIGHTS = -3.0, "Trained weights go unused."
-    RUNS_TWICE = -3.0, "It runs two copies of one network."
 
     def __init__(self, weight: float, wording: str) -> None:
         self.weight = weight

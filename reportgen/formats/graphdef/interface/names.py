@@ -20,6 +20,7 @@ _LIBRARY_NAMES = re.compile(
     r"|packed|input|[xy]|shape|axis|size|batchnorm|activation|multinomial|categorical|lrn|cond|while"
     r"|rgbto\w+"
 )
+_LIBRARY_SCOPES = re.compile(r"(^|/)(moments|batchnorm|Tensordot|AssignMovingAvg|zero_fraction)(_\d+)?/")
 _NUMBERING = re.compile(r"(_\d+)+$")
 _MOST_REPEATS = 2
 _FEW_NODES = 12
@@ -38,6 +39,8 @@ def named_by_hand(flow: Flow, nodes: Collection[int]) -> set[int]:
 
 
 def _is_default(flow: Flow, index: int) -> bool:
+    if _LIBRARY_SCOPES.search(flow.nodes[index].name):
+        return True
     name, op = (re.sub(r"v\d$|[\d_]", "", text.lower()) for text in (short_name(flow, index), flow.op(index)))
     is_scoped = "/" in flow.nodes[index].name or len(name) > 1  # a bare x or y is the author's
     return name == op or (is_scoped and bool(_LIBRARY_NAMES.fullmatch(name)))

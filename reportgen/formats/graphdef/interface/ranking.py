@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
 
 from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.ends import End, Landmarks, describe_ends, results_of
@@ -39,7 +38,7 @@ class Ranking:
         self.ends = sorted(ends, key=lambda end: (-weigh(dict.fromkeys(self.signs[end.node], 1)), self._age(end)))
         self.state = carried_state(flow)
         self._likely = [end for end in self.ends if SETS_ASIDE.isdisjoint(self.signs[end.node])]
-        self._wanted_weights = _weights(self._likely)
+        self._wanted_weights = _weights(self._likely) & training.weights.trained
         self._kept = [end for end in self.ends if self._was_asked_for(end)]
         self._singled_out = [end for end in self._likely if self._is_singled_out(end)]
 
@@ -80,7 +79,8 @@ class Ranking:
         """With the best end for each part of the network that is still unused, from the same copy if there is one."""
         chosen, used = [seed], seed.weights
         for end in sorted(self._likely, key=lambda end: end.layers.isdisjoint(seed.layers)):
-            if not end.weights <= used and Sign.EARLY not in self.signs[end.node] and seed.node not in end.after:
+            adds_a_part = not end.weights <= used and Sign.EARLY not in self.signs[end.node]
+            if adds_a_part and seed.node not in end.after and not _are_copies(seed, end):
                 chosen.append(end)
                 used |= end.weights
         return chosen
@@ -96,6 +96,7 @@ class Ranking:
             end
             for end in self._singled_out
             if end.inputs <= inputs and end.node not in passed and nodes.isdisjoint(end.after)
+            if not any(_are_copies(end, one) for one in chosen)
             if not (has_scores and self._is_plain_readout(end) and any(end.weights == one.weights for one in chosen))
         ]
 
@@ -139,7 +140,6 @@ class Ranking:
             Sign.DROPS_KEPT: not {end.node for end in ends}.issuperset(end.node for end in self._kept),
             Sign.DROPS_NAMED: bool(self._companions(ends)),
             Sign.DROPS_HEAD: bool(unused),
-            Sign.RUNS_TWICE: not self._flow.is_frozen and any(_are_copies(*pair) for pair in combinations(ends, 2)),
         }
         if unused:
             shares[Sign.UNUSED_WEIGHTS] = len(unused) / len(self._wanted_weights)
@@ -151,4 +151,5 @@ def _weights(ends: Iterable[End]) -> frozenset[int]:
 
 
 def _are_copies(one: End, other: End) -> bool:
-    return one.layers.isdisjoint(other.layers) and not one.weights.isdisjoint(other.weights)
+    shared = one.weights & other.weights
+    return one.layers.isdisjoint(other.layers) and 2 * len(shared) > min(len(one.weights), len(other.weights))

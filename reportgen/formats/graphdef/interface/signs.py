@@ -24,7 +24,7 @@ Showing = dict[Sign, set[int]]
 
 def find_signs(flow: Flow, training: Training, marks: Landmarks, ends: list[End]) -> dict[int, frozenset[Sign]]:
     showing = (
-        _recorded(flow, training, marks, ends) | _readouts(flow, marks, ends) | _parts(flow, training, marks, ends)
+        _recorded(flow, training, marks, ends) | _readouts(flow, training, marks, ends) | _parts(flow, training, marks, ends)
     )
     aside = set[int]().union(*(showing.get(sign, ()) for sign in SETS_ASIDE))
     showing |= _beside_others(flow, marks, [end for end in ends if end.node not in aside], showing)
@@ -45,17 +45,19 @@ def _recorded(flow: Flow, training: Training, marks: Landmarks, ends: list[End])
     }
 
 
-def _readouts(flow: Flow, marks: Landmarks, ends: list[End]) -> Showing:
+def _readouts(flow: Flow, training: Training, marks: Landmarks, ends: list[End]) -> Showing:
     """What is done with the last layer's values."""
     picks = flow.matching(DECISIONS)
     in_loops = flow.downstream(flow.in_control_flow.intersection(picks) & flow.learned)
     whole_numbers = {end.node for end in ends if _dtype(flow, end.node).startswith(("int", "uint", "string"))}
     decoded = flow.downstream(marks.in_tail(f"{DECODERS}|{SUPPRESSION}")) | (in_loops & whole_numbers)
+    transcribed = {end.layers for end in ends if flow.op(end.node).startswith("CTC")}
     probabilities = {index for index in marks.tail if flow.op(index) in PROBABILITY_OPS}
     return {
         Sign.PREDICTION: marks.predictions.ends,
         Sign.UNFINISHED: marks.predictions.unfinished - marks.predictions.ends,
-        Sign.PIECE: marks.predictions.pieces,
+        Sign.PIECE: marks.predictions.pieces | {end.node for end in ends if _is_for_the_loss(flow, training, end.node)},
+        Sign.UNDECODED: {end.node for end in ends if end.layers in transcribed} - decoded,
         Sign.DECODED: decoded | marks.predictions.reassembled,
         Sign.DECISION: flow.downstream(marks.tail.intersection(picks)) & whole_numbers - decoded,
         Sign.PROBABILITIES: {end.node for end in ends if _holds(flow, end.node, probabilities)},
@@ -65,8 +67,15 @@ def _readouts(flow: Flow, marks: Landmarks, ends: list[End]) -> Showing:
 
 def _holds(flow: Flow, index: int, probabilities: set[int]) -> bool:
     """Whether it is one of them or a copy, and not just lined up for a loss or a metric."""
-    is_lined_up = any(regroups(flow, parent, index) for parent in flow.parents[index][:1])
-    return not is_lined_up and not probabilities.isdisjoint(through_copies(flow, index))
+    return not _is_lined_up(flow, index) and not probabilities.isdisjoint(through_copies(flow, index))
+
+
+def _is_for_the_loss(flow: Flow, training: Training, index: int) -> bool:
+    return index in training.taught and index not in training.before_layers and _is_lined_up(flow, index)
+
+
+def _is_lined_up(flow: Flow, index: int) -> bool:
+    return any(regroups(flow, parent, index) for parent in flow.parents[index][:1])
 
 
 def _dtype(flow: Flow, index: int) -> str:
