@@ -138,6 +138,22 @@ class Flow(Wiring):
         )
         return reach(holders, self.value_children, avoid=self.dynamic)
 
+    def holders_behind(self, index: int) -> frozenset[int]:
+        """The variables that a node only prepares, or else the constants. In a branch they pass through a Switch."""
+
+        def sources(node: int) -> list[int]:
+            if self.op(node).endswith("Switch"):
+                return self.parents[node][:1]
+            return self.parents[node] if node in self.weighted else []
+
+        holders = [node for node in reach([index], sources) if node in self.weighted and not self.parents[node]]
+        return frozenset([node for node in holders if self.is_variable(node)] or holders)
+
+    def is_variable(self, index: int) -> bool:
+        """Of real numbers, and so no step counter."""
+        tensors = (self.tensors[tensor] for tensor in self.nodes[index].outputs)
+        return any(tensor.kind == "variable" and is_float(tensor.dtype) for tensor in tensors)
+
     @cached_property
     def layers(self) -> set[int]:
         """Convolutions, dense layers and calls on the data. In a graph without any, whatever mixes it with weights."""

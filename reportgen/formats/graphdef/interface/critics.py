@@ -6,7 +6,7 @@ from itertools import permutations
 from reportgen.core.ops import family
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import Flow
-from reportgen.formats.graphdef.interface.weights import LayerWeights, Optimizer, holders_behind
+from reportgen.formats.graphdef.interface.weights import LayerWeights, Optimizer
 
 # Each one costs a walk of the graph.
 _MOST_COMPARED = 8
@@ -59,7 +59,7 @@ def _trace(flow: Flow, optimizer: Optimizer) -> tuple[set[int], set[int]]:
     backward = reach(optimizer.updates, lambda index: flow.parents[index] if index in flow.machinery else ())
     products = (index for index in backward if family(flow.op(index)) in ("convolution", "dense"))
     operands = {parent for index in products if index in flow.machinery for parent in flow.parents[index]}
-    passed = {holder for index in operands for holder in holders_behind(flow, index)}
+    passed = {holder for index in operands for holder in flow.holders_behind(index)}
     return passed - optimizer.trains, (backward & flow.learned) - flow.before_layers
 
 

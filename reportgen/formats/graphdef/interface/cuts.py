@@ -14,8 +14,13 @@ from reportgen.formats.graphdef.interface.signs import SUPPRESSION
 _PART_OF_A_LAYER = ("Pad", "PadV2", "SpaceToBatchND", "Transpose")
 _PROCESSING = re.compile(
     rf"{SUPPRESSION}|{DECODERS}|(De|En)code\w+|Parse\w+|Resize\w+|AudioSpectrogram|Mfcc|I?RFFT|\w*PyFunc\w*"
-    r"|LookupTable\w+|\w*String\w*|Where|Exit|(Stateless)?While"
+    r"|LookupTable\w+|\w*String\w*|Where"
 )
+
+
+_LOOPS = r"Exit|(Stateless)?While"
+# A cut through every feature column of an estimator helps no one.
+_MOST_INNER_INPUTS = 4
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,8 @@ def find_cuts(flow: Flow, needed: set[int], outputs: list[int]) -> Iterator[Cut]
     if decoded := _decoded(flow, preparing):
         preparing &= flow.downstream(index for tensor in decoded for index in flow.consumers[tensor])
         yield Cut("The network without decoding and post-processing", decoded, ends)
-    prepares = bool(starts) and _processes(flow, preparing)
+    is_prepared = _processes(flow, preparing) or not preparing.isdisjoint(flow.matching(_LOOPS))
+    prepares = is_prepared and 0 < len(starts) <= _MOST_INNER_INPUTS
     finishes = _processes(flow, (needed & flow.learned) - before) and ends != outputs
     if prepares or (finishes and not decoded):
         yield Cut("The network without pre- and post-processing", starts if prepares else [], ends)
@@ -88,7 +94,9 @@ def _decoded(flow: Flow, preparing: set[int]) -> list[int]:
     read = [
         tensor for tensor in made if any(_leads_on(flow, index, preparing) for index in flow.consumers[tensor.index])
     ]
-    is_settled = all(tensor.shape is not None and not is_open(tensor.shape[1:]) for tensor in read)
+    is_settled = len(read) <= _MOST_INNER_INPUTS and all(
+        tensor.shape is not None and not is_open(tensor.shape[1:]) for tensor in read
+    )
     if not is_settled or not last.isdisjoint(flow.in_control_flow) or any(tensor.dtype == "string" for tensor in read):
         return []
     return [tensor.index for tensor in read]

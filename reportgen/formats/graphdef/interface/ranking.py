@@ -73,7 +73,8 @@ class Ranking:
 
     def _is_leftover(self, end: End) -> bool:
         signs = self.signs[end.node]
-        return Sign.EARLY in signs and signs.isdisjoint({Sign.NAMED, Sign.COLLECTED})
+        is_chosen = bool(signs & {Sign.NAMED_AS_RESULT, Sign.COLLECTED})
+        return (Sign.EARLY in signs and not is_chosen) or (Sign.PIECE in signs and Sign.PREDICTION not in signs)
 
     def _completed(self, seed: End) -> list[End]:
         """With the best end for each part of the network that is still unused, from the same copy if there is one."""
@@ -108,7 +109,7 @@ class Ranking:
 
     def _is_singled_out(self, end: End) -> bool:
         signs = self.signs[end.node]
-        if Sign.EARLY in signs or Sign.TAKEN_FURTHER in signs or self._flow.is_frozen:
+        if signs & {Sign.EARLY, Sign.TAKEN_FURTHER, Sign.UNDECODED} or self._flow.is_frozen:
             return False
         is_finished = Sign.UNREAD in signs and bool(signs & {Sign.NAMED, Sign.DECODED, Sign.PROBABILITIES})
         return is_finished or Sign.COLLECTED in signs or {Sign.MARKED, Sign.NAMED_AS_RESULT} <= signs

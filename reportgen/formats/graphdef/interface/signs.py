@@ -24,7 +24,9 @@ Showing = dict[Sign, set[int]]
 
 def find_signs(flow: Flow, training: Training, marks: Landmarks, ends: list[End]) -> dict[int, frozenset[Sign]]:
     showing = (
-        _recorded(flow, training, marks, ends) | _readouts(flow, training, marks, ends) | _parts(flow, training, marks, ends)
+        _recorded(flow, training, marks, ends)
+        | _readouts(flow, training, marks, ends)
+        | _parts(flow, training, marks, ends)
     )
     aside = set[int]().union(*(showing.get(sign, ()) for sign in SETS_ASIDE))
     showing |= _beside_others(flow, marks, [end for end in ends if end.node not in aside], showing)

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from reportgen.core.model import Part, is_float
-from reportgen.core.topology import reach
+from reportgen.core.model import Part
 from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.machinery import OPTIMIZER_OPS, UPDATE_OPS
 
@@ -37,36 +36,19 @@ class LayerWeights:
 
 
 def find_weights(flow: Flow, parts: Mapping[int, Part]) -> LayerWeights:
-    behind = cache(lambda index: holders_behind(flow, index))
+    behind = cache(flow.holders_behind)
     of_layer = {
         layer: holders
         for layer in sorted(flow.layers)
         if (holders := frozenset[int]().union(*map(behind, flow.parents[layer])))
     }
     used = set[int]().union(*of_layer.values())
-    variables = {index for index in used if _is_variable(flow, index)}
+    variables = {index for index in used if flow.is_variable(index)}
     optimizers = _optimizers(flow, parts, variables)
     trained = {holder for optimizer in optimizers for holder in optimizer.trains}
     return LayerWeights(
         of_layer, optimizers, variables or used, trained or variables or used, _unsaved(flow, variables)
     )
-
-
-def holders_behind(flow: Flow, index: int) -> frozenset[int]:
-    """The variables that a node only prepares, or else the constants. Inside a branch they pass through a Switch."""
-
-    def sources(node: int) -> list[int]:
-        if flow.op(node).endswith("Switch"):
-            return flow.parents[node][:1]
-        return flow.parents[node] if node in flow.weighted else []
-
-    holders = [node for node in reach([index], sources) if node in flow.weighted and not flow.parents[node]]
-    return frozenset([node for node in holders if _is_variable(flow, node)] or holders)
-
-
-def _is_variable(flow: Flow, index: int) -> bool:
-    tensors = (flow.tensors[tensor] for tensor in flow.nodes[index].outputs)
-    return any(tensor.kind == "variable" and is_float(tensor.dtype) for tensor in tensors)
 
 
 def _optimizers(flow: Flow, parts: Mapping[int, Part], variables: set[int]) -> list[Optimizer]:

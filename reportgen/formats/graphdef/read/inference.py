@@ -41,8 +41,10 @@ class Inference:
         bound: set[int] = set()
         for index in self._callers_first:
             graph = self._bodies[index].graph
-            for tensor, shape in self._infer_leniently(index).items():
-                _refine(graph.tensors[tensor], shape)
+            shapes = self._infer_leniently(index)
+            for tensor in shapes:
+                if graph.tensors[tensor].kind != "constant":  # asking costs, and a constant stores its shape
+                    _refine(graph.tensors[tensor], shapes[tensor])
             for node in graph.nodes:
                 for callee, pairs in self._bindings(node):
                     if callee not in bound:

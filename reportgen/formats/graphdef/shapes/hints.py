@@ -63,7 +63,7 @@ def is_one_picture(flow: Flow, tensor: int, shape: Sequence[int | None]) -> bool
 
 def filter_depths(flow: Flow, tensor: int, needed: set[int]) -> Iterator[Depth]:
     """Of the first filters. Inference cannot tell, since it takes any multiple for a grouped convolution."""
-    first = flow.until_network(flow.value_consumers(tensor)) & flow.layers & needed
+    first = _first_layers(flow, tensor) & needed
     for node in (flow.nodes[index] for index in sorted(first)[:_FIRST_FILTERS]):
         shape = flow.tensors[node.inputs[1]].shape if node.role(1) == "filter" and node.inputs[1:] else None
         if shape and len(shape) >= 3 and (depth := shape[-2]) and "Backprop" not in node.op:
@@ -72,23 +72,33 @@ def filter_depths(flow: Flow, tensor: int, needed: set[int]) -> Iterator[Depth]:
 
 
 def recorded_sizes(flow: Flow, tensor: int, shape: Sequence[int | None], needed: set[int]) -> Iterator[Hint]:
-    """Sizes for the open axes: those that it is resized, cropped or padded to, its default's, or a twin input's."""
+    """Sizes for the open axes: those that it is resized, cropped or padded to, its default's, or another copy's."""
     prepared = flow.until_network(flow.value_consumers(tensor)) & needed - flow.learned
     steps = [
         output for index in sorted(prepared, key=flow.position.__getitem__) for output in flow.nodes[index].outputs
     ]
     defaults = [given for index in flow.producers_of([tensor]) for given in flow.nodes[index].inputs]
+    weights = _first_weights(flow, tensor)
     twins = [
         output
         for index in sorted((flow.sources & flow.before_layers) - needed)
         for output in flow.nodes[index].outputs
-        if len(flow.tensors[output].shape or ()) == len(shape)
+        if len(flow.tensors[output].shape or ()) == len(shape) and _first_weights(flow, output) & weights
     ]
     for other in (flow.tensors[index] for index in (*reversed(steps), *defaults, *twins) if index != tensor):
         # Pixels may be cast on the way. Numbers that turn into embeddings get an axis that is not theirs.
         is_same_data = other.dtype == flow.tensors[tensor].dtype or (is_float(other.dtype) and shape[-1] is not None)
         if is_same_data and (sizes := _sizes_from(other.shape, shape)):
             yield Hint(sizes, other.name)
+
+
+def _first_layers(flow: Flow, tensor: int) -> set[int]:
+    return flow.until_network(flow.value_consumers(tensor)) & flow.layers
+
+
+def _first_weights(flow: Flow, tensor: int) -> set[int]:
+    operands = (parent for layer in _first_layers(flow, tensor) for parent in flow.parents[layer])
+    return {holder for operand in operands for holder in flow.holders_behind(operand)}
 
 
 def _sizes_from(recorded: Shape, shape: Sequence[int | None]) -> dict[int, int]:
