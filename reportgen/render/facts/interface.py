@@ -8,6 +8,11 @@ from reportgen.formats.table import FORMATS
 from reportgen.render.facts.parts import Few, Link, few, tensor_fragment
 
 _MOST_CANDIDATES = 50
+_CONFIDENCE = {
+    "high": "Confidence is high: no other reading comes close.",
+    "medium": "Confidence is medium: check them before you rely on them.",
+    "low": "Confidence is low: they are a guess.",
+}
 
 
 @dataclass(frozen=True)
@@ -19,9 +24,10 @@ class Alternatives:
 
 
 def ports_caveat(report: Report) -> str:
-    if report.interface and report.interface.basis == "structure":
-        return "The graph stores no signature, so its inputs and outputs are worked out from its structure."
-    return ""
+    if not report.interface or report.interface.basis != "structure":
+        return ""
+    caveat = "The graph stores no signature, so its inputs and outputs are worked out from its structure."
+    return f"{caveat} {_CONFIDENCE[report.interface.confidence]}" if report.interface.confidence else caveat
 
 
 def alternatives(report: Report) -> list[Alternatives]:
