@@ -119,6 +119,9 @@ def _comparable_shapes(before: Port, after: Port, old: Report, new: Report) -> t
     if old.fingerprint is None or new.fingerprint is None:
         is_real = before.allocated_shape is not None and after.allocated_shape is not None
         return (before.real_shape, after.real_shape) if is_real else (before.shape, after.shape)
+    # A shape that a kernel fills in is often stored empty.
+    if before.real_shape == after.real_shape and before.shape and after.shape and before.shape != after.shape:
+        return before.shape, after.shape
     same_inputs = [port.working_shape for port in old.inputs] == [port.working_shape for port in new.inputs]
     if before.real_shape == after.real_shape and same_inputs:
         # An open size may still come out differently for the same input.
