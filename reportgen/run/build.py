@@ -75,7 +75,9 @@ def run_build(
         cache = Cache(site)
         verdicts = Verdicts(cache.verdicts)
         pairing = gate.pair(paths, found, settings, pool, verdicts) if gate else None
-        build = Build(settings, theme, pairing, site, cache, verdicts, pool, CardFinder(found, settings), downloads)
+        build = Build(
+            settings, theme, pairing, site, cache, verdicts, pool, CardFinder(found, settings), downloads, progress
+        )
 
         progress.start(len(found.files))
         slowest_first = sorted(found.files, key=lambda file: (not file.is_heavy, -file.bytes))
@@ -129,6 +131,7 @@ def _write_attachment(form: str, index: Index, attachment: Attachment, site: Pat
 
 def _unused_settings(settings: Settings, found: Discovery, index: Index) -> Iterator[str]:
     used = {settings.key_for(file.location) for file in found.files}
+    used |= {settings.key_for(Path(entry.source)) for entry in index.models}
     for key in settings.models:
         if key not in used:
             yield f"The settings for '{key}' match no model here.{nearest(key, (file.source for file in found.files))}"

@@ -11,6 +11,7 @@ from reportgen.discover.cards import CardFile, CardFinder
 from reportgen.run import tasks
 from reportgen.run.downloads import Downloads
 from reportgen.run.pool import Pool, Task
+from reportgen.run.progress import Progress
 from reportgen.settings import Settings
 from reportgen.site.cache import Cache, digest_if_readable, fingerprint, program_fingerprint
 from reportgen.site.folder import SiteFolder
@@ -30,6 +31,7 @@ class Build:
     pool: Pool
     cards: CardFinder
     downloads: Downloads
+    progress: Progress
     _warmed_up: Lock = field(default_factory=Lock)
 
     def key(self, card: CardFile | None, *inputs: object) -> str:

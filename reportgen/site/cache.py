@@ -14,6 +14,7 @@ from reportgen.core.answers import SealedVerdict
 from reportgen.core.files import digest_files, inside
 from reportgen.core.record.index import Entry
 from reportgen.core.record.omission import Omission
+from reportgen.core.record.verification import Verification
 from reportgen.core.serial import to_json
 from reportgen.site.folder import SiteFolder
 from reportgen.site.ownership import MANIFEST
@@ -34,6 +35,8 @@ class Unit(msgspec.Struct):
     """A digest of the inputs and of all the above. Empty if the result may not be reused."""
     verdict_keys: list[str] = []
     """The costly verdicts behind it, to be kept as long as it is."""
+    verifications: dict[str, Verification] = {}
+    """Each under a seal of its own, so that it outlives a change to the pages alone."""
 
 
 class _Manifest(msgspec.Struct):
@@ -92,6 +95,9 @@ class Cache:
 
     def __contains__(self, name: str) -> bool:
         return name in self._units
+
+    def verifications(self, name: str) -> dict[str, Verification]:
+        return self._units[name].verifications if name in self._units else {}
 
     def reusable(self, name: str, key: str, folder: Path) -> Unit | None:
         unit = self._units.get(name)

@@ -11,6 +11,7 @@ from reportgen.core.record.cost import Cost, QuantizationSummary
 from reportgen.core.record.device import Deployment, Memory, SignatureUse, Target
 from reportgen.core.record.graphs import GraphInterface
 from reportgen.core.record.ports import Port
+from reportgen.core.record.verification import Verification
 
 SCHEMA_VERSION = 1
 
@@ -47,5 +48,7 @@ class Report(Struct, kw_only=True):
     architecture: Architecture | None = None
     fingerprint: Fingerprint | None = None
     """None in the records of release 0.1.0."""
+    verification: Verification | None = None
+    """Only in a build whose settings give the model a reference."""
     changes: ModelDiff | None = None
     graphs: list[Graph]
