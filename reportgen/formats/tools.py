@@ -1,7 +1,7 @@
 """What the rest of reportgen asks of the tool that knows whether a model runs on a target."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reportgen.core.answers import Answer
 from reportgen.core.record.device import Target
@@ -15,7 +15,7 @@ class Tool(ABC):
 
     name: str
     title: str
-    is_always_asked: bool
+    is_always_asked: bool = field(default=False, kw_only=True)
     """If so, examining a model asks it too, unless the model's source already has its answer."""
 
     @abstractmethod

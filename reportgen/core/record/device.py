@@ -57,12 +57,14 @@ class Target(Struct, kw_only=True):
     tool: str | None = None
     """With its version."""
     message: str = ""
-    """Why it does not run, or why that is unknown."""
+    """Why it does not run, why that is unknown, or what to beware of if it does."""
     notes: list[str] = []
     accelerator: str | None = None
     """What runs the ops that are not in `fallback`, where that is known."""
     fallback: list[Fallback] = []
     ram_bytes: int | None = None
+    ram_basis: str = ""
+    """Words to follow that figure wherever it is shown."""
     flash_bytes: int | None = None
     cycles: int | None = None
     layers: list[LayerCycles] = []

@@ -14,7 +14,7 @@ from reportgen.core.answers import Answer
 from reportgen.core.model import Tensor
 from reportgen.core.text import size_text
 from reportgen.errors import LibraryError
-from reportgen.formats.tflite.targets.micro_rules import predict
+from reportgen.formats.tflite.targets.micro_rules import disagreement, predict
 from reportgen.formats.tflite.targets.native import in_child, native_output, publishable, require_package, version_of
 from reportgen.formats.tflite.targets.question import Question
 from reportgen.formats.tflite.targets.rewriting import ask_at_fixed_size
@@ -28,8 +28,9 @@ AMPLE_ARENA = GIB
 _ALIGNMENT = 16
 _FIRST_STEP = 1024
 _TOTAL = re.compile(r"Arena allocation total (\d+) bytes")
+_BASIS = "of arena, for the reference kernels on a 64-bit host"
 _NOTES = [
-    "The arena is the smallest in which the model loaded and ran, with the reference kernels on a 64-bit host.",
+    "The arena is the smallest in which the model loaded and ran.",
     "A 32-bit device needs a little less for bookkeeping, and optimized kernels such as CMSIS-NN may need more.",
     "Flash is for the model alone, without the runtime's code.",
 ]
@@ -42,7 +43,7 @@ class _Try:
 
 
 def require() -> None:
-    require_package("tflite_micro", "micro", "It is built for Linux on x86-64.")
+    require_package("tflite_micro", "micro", "tflite-micro", " It is built for Linux on x86-64.")
 
 
 def ask(question: Question) -> Answer:
@@ -65,7 +66,8 @@ def _ask(question: Question, path: Path) -> Answer:
             if not (running := bench.attempt(AMPLE_ARENA, fill)).has_worked:
                 continue
             arena = _smallest(arena, lambda size: bench.works(size, fill))  # noqa: B023
-        return question.answer("runs", ram_bytes=arena, flash_bytes=question.source.bytes, notes=_NOTES)
+        sizes = {"ram_bytes": arena, "ram_basis": _BASIS, "flash_bytes": question.source.bytes}
+        return question.answer("runs", message=disagreement(question.model), notes=_NOTES, **sizes)
     return question.answer("no", message=f"It loads, but fails when invoked. {publishable(running.printed, path)}")
 
 

@@ -14,6 +14,7 @@ from reportgen.formats.tflite.targets import kernels
 _TAKE_ANY_TYPE = frozenset({"IF", "WHILE", "CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"})
 # TFLite Micro reads no axis of a bias, and has custom ops that LiteRT lacks.
 _HARMLESS_FLAWS = frozenset({"quantized-dimension", "custom-ops"})
+_DISAGREES = "but its results differ from LiteRT's."
 _PREDICTED = "A prediction, from what TFLite Micro did with one-op models. --target micro runs the model itself."
 
 
@@ -32,6 +33,17 @@ def predict(title: str, model: TfliteModel, flaws: Sequence[Finding]) -> Target:
     if doubt := doubted[0].reason if doubted else next(_doubts(model, flaws), None):
         return Target(verdict="unknown", message=doubt, fallback=doubted, **common)
     return Target(verdict="runs", **common)
+
+
+def certain_refusal(graph: Graph, node: Node) -> bool:
+    objection = _objection(graph, node)
+    return objection is not None and objection.is_certain
+
+
+def disagreement(model: TfliteModel) -> str:
+    """A warning about a kernel that runs, but gave another result than LiteRT's on a one-op model."""
+    objections = (_objection(graph, node) for _, graph, node in model.all_nodes())
+    return next((found.reason for found in objections if found and found.reason.endswith(_DISAGREES)), "")
 
 
 def _summary(model: TfliteModel, refused: list[Fallback]) -> str:
@@ -53,7 +65,7 @@ def _objection(graph: Graph, node: Node) -> _Objection | None:
         if known is None:
             return _Objection(f"Its {node.op} kernel has not been tried for {case}.", is_certain=False)
         if known.micro == kernels.DIFFERS:
-            return _Objection(f"Its {node.op} kernel takes {case}, but disagrees with LiteRT's.", is_certain=False)
+            return _Objection(f"Its {node.op} kernel takes {case}, {_DISAGREES}", is_certain=False)
         if known.micro != kernels.RUNS:
             return _Objection(f"It has no {node.op} kernel for {case}.", is_certain=True)
     return None

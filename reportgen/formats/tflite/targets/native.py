@@ -17,9 +17,11 @@ from reportgen.errors import LibraryError, UsageError
 
 Result = TypeVar("Result")
 
+STOPPED = "It ran until the time limit and was stopped. If the model is sound, raise --timeout."
+
 _LONGEST_MESSAGE = 400
 _FOLDERS = re.compile(r"(?<![\w:./\]-])(?:[A-Za-z]:)?[/\\](?:[^\s/\\'\"]+[/\\])+")
-_SOURCE_LINE = re.compile(r"\[?[\w./\\-]+\.(?:cc|h|cpp):\d+\]?:? ?")
+_SOURCE_LINE = re.compile(r"\[?[\w./\\-]+\.(?:cc|h|cpp)(?::\d+\]?:? ?| )")
 _LINK = re.compile(r"See instructions: \S+")
 _SENTENCE_END = re.compile(r"\n|\.\s|\.(?=[A-Z][a-z]|quantized_)")
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
@@ -34,9 +36,9 @@ def publishable(message: str, path: Path) -> str:
     return message if len(message) <= _LONGEST_MESSAGE else message[:_LONGEST_MESSAGE] + "…"
 
 
-def require_package(module: str, extra: str, remark: str = "") -> None:
+def require_package(module: str, extra: str, package: str, remark: str = "") -> None:
     if importlib.util.find_spec(module) is None:
-        raise UsageError(f"its tool is not installed. Run: pip install 'reportgen[{extra}]'\n{remark}".rstrip())
+        raise UsageError(f"{package} is not installed.{remark} Run: pip install 'reportgen[{extra}]'")
 
 
 def version_of(package: str) -> str:
@@ -82,7 +84,7 @@ def in_child(call: Callable[[], Result], timeout: float) -> Result:
         sent = pipe.read()
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if code == -signal.SIGALRM:
-        raise LibraryError("It ran until the time limit and was stopped. If the model is sound, raise --timeout.")
+        raise LibraryError(STOPPED)
     if code:
         raise LibraryError(f"It crashed (exit code {code}).")
     result: Result = pickle.loads(sent)

@@ -1,7 +1,7 @@
 """Every target of TFLite models. Every command imports this, so a target's module is loaded only when it is asked.
 
-The module has `ask(question)`. It may have `require()`, if its tool is optional, and `predict(title, model, flaws)`,
-if its row says so.
+The module has `ask(question)`, `require()` unless it is always asked, and `predict(title, model, flaws)` if its row
+says so.
 """
 
 import importlib
@@ -63,9 +63,12 @@ class TfliteTool(Tool):
         return Answer(Target(title=self.title, verdict="unknown", basis="rules", message=message))
 
 
+_ETHOS_U = "u55-32 u55-64 u55-128 u55-256 u65-256 u65-512 u85-128 u85-256 u85-512 u85-1024 u85-2048"
 _ROWS = (
-    TfliteTool("cpu", "LiteRT CPU", is_always_asked=True, module_name="cpu", most_bytes=512 * MIB),
-    TfliteTool("micro", "TFLite Micro", False, "micro", 64 * MIB, is_predicted=True),
+    TfliteTool("cpu", "LiteRT CPU", "cpu", 512 * MIB, is_always_asked=True),
+    TfliteTool("micro", "TFLite Micro", "micro", 64 * MIB, is_predicted=True),
+    TfliteTool("gpu", "LiteRT GPU", "gpu", 256 * MIB),
+    *(TfliteTool(f"ethos-{npu}", f"Ethos-{npu.upper()}", "vela", 256 * MIB) for npu in _ETHOS_U.split()),
 )
 TOOLS = {row.name: row for row in _ROWS}
 
@@ -88,10 +91,11 @@ def verdicts(model: TfliteModel, answers: Mapping[str, Answer], flaws: Sequence[
 
 
 def _combined(told: Target, predicted: Target) -> Target:
-    """A tool stops at the first op that it refuses, and may crash on it. The rules know them all."""
+    """A tool stops at the first op that it refuses, and may crash or misname the cause. The rules know them all."""
     if told.verdict == "runs" or predicted.verdict != "no":
         return told
     if told.verdict == "unknown":
         return replace(predicted, notes=[told.message, *predicted.notes])
     listed = {(op.graph, op.node): op for op in (*predicted.fallback, *told.fallback)}
-    return replace(told, fallback=[listed[address] for address in sorted(listed)])
+    message = f"{predicted.message} In its own words: {told.message}"
+    return replace(told, message=message, fallback=[listed[address] for address in sorted(listed)])
