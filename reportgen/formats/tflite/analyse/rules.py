@@ -1,15 +1,21 @@
-"""Breaches of TFLite's int8 and int16 quantization specification. Legacy uint8 and hybrid ops are outside it."""
+"""Breaches of TFLite's int8 and int16 quantization specification. Of uint8 ops, only copies are checked."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from reportgen.analyse.findings import one_finding_for
 from reportgen.core.model import OMITTED, Finding, Graph, Model, Node, Quantization, Tensor
 
-_WEIGHT_AXES = {"CONV_2D": 0, "FULLY_CONNECTED": 0, "DEPTHWISE_CONV_2D": 3}
+_WEIGHT_AXES = {"CONV_2D": 0, "FULLY_CONNECTED": 0, "DEPTHWISE_CONV_2D": 3, "TRANSPOSE_CONV": 0}
 _KEEPS_PARAMETERS = frozenset(
-    """AVERAGE_POOL_2D MAX_POOL_2D CONCATENATION RESHAPE SQUEEZE RESIZE_BILINEAR SPACE_TO_DEPTH PAD PADV2 GATHER SLICE
-    TRANSPOSE BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND MAXIMUM MINIMUM""".split()  # noqa: SIM905
+    """AVERAGE_POOL_2D MAX_POOL_2D CONCATENATION RESHAPE SQUEEZE EXPAND_DIMS PACK UNPACK SPLIT SPLIT_V TILE BROADCAST_TO
+    RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR SPACE_TO_DEPTH DEPTH_TO_SPACE BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND PAD PADV2
+    MIRROR_PAD GATHER GATHER_ND SLICE STRIDED_SLICE TRANSPOSE REVERSE_V2 MAXIMUM MINIMUM REDUCE_MAX REDUCE_MIN SELECT
+    SELECT_V2 DYNAMIC_UPDATE_SLICE""".split()  # noqa: SIM905
+)
+_JOINS = frozenset({"CONCATENATION", "PACK", "MAXIMUM", "MINIMUM", "SELECT", "SELECT_V2", "DYNAMIC_UPDATE_SLICE"})
+_COMPARE_EXACTLY = frozenset(
+    {"CONCATENATION", "EXPAND_DIMS", "LOGISTIC", "MIRROR_PAD", "PACK", "REDUCE_MAX", "REDUCE_MIN", "UNPACK"}
 )
 FIXED_OUTPUTS = {
     ("SOFTMAX", "int8"): (1 / 256, -128),
@@ -23,7 +29,7 @@ _TOLERANCE = 1e-3
 _HARMLESS = "weight-range"
 _MESSAGES = {
     "activation-parameters": "Activations need one positive scale and a zero point in range (0 for int16). Not so at",
-    "weight-parameters": "int8 weights need zero point 0 and the op's own axis. Not so at",
+    "weight-parameters": "Weights need zero point 0 and the op's own axis. Not so at",
     _HARMLESS: "Reference kernels cope, but the specification keeps int8 weights above -128. Not so at",
     "bias-parameters": "A bias needs zero point 0 and the input's scale times the weights'. Not so at",
     "changed-parameters": "These ops do not rescale, yet their output's scale or zero point differs from the input's",
@@ -48,32 +54,57 @@ def _parameters(tensor: Tensor | None) -> Quantization | None:
 
 
 def _breaches(graph: Graph, node: Node) -> Iterator[str]:
-    inputs = [None if index == OMITTED else graph.tensors[index] for index in node.inputs]
-    first, output = inputs[0], graph.tensors[node.outputs[0]]
-    given, made = _parameters(first), _parameters(output)
-    if not first or not given or not made or first.dtype != output.dtype or first.dtype not in ("int8", "int16"):
+    inputs: dict[str, Tensor] = {}
+    for position, index in enumerate(node.inputs):
+        if index != OMITTED:
+            inputs.setdefault(node.role(position), graph.tensors[index])
+    data = next((inputs[role] for role in ("input", "x", "params") if role in inputs), None)
+    output = graph.tensors[node.outputs[0]]
+    given, made = _parameters(data), _parameters(output)
+    if not data or not given or not made or data.dtype != output.dtype:
         return
-    lowest, highest = (-128, 127) if output.dtype == "int8" else (0, 0)
-    if len(made.scale) > 1 or made.scale[0] <= 0 or not lowest <= made.zero_point[0] <= highest:
-        yield "activation-parameters"
-    if node.op in _KEEPS_PARAMETERS:
-        sources = inputs if node.op in ("CONCATENATION", "MAXIMUM", "MINIMUM") else inputs[:1]
-        if any(not _equal(made, other.scale[0], other.zero_point[0]) for other in map(_parameters, sources) if other):
+    # The uint8 kernel of CONCATENATION does rescale.
+    if node.op in _KEEPS_PARAMETERS and (node.op, data.dtype) != ("CONCATENATION", "uint8"):  # noqa: SIM102
+        if not all(_equal(node.op, other, given.scale[0], given.zero_point[0]) for other in _copied(graph, node)):
             yield "changed-parameters"
-    if (fixed := FIXED_OUTPUTS.get((node.op, output.dtype))) and not _equal(made, *fixed):
+    if data.dtype not in ("int8", "int16"):
+        return
+    if not _suits_activation(made, data.dtype) or (not data.weights and not _suits_activation(given, data.dtype)):
+        yield "activation-parameters"
+    if (fixed := FIXED_OUTPUTS.get((node.op, output.dtype))) and not _equal(node.op, made, *fixed):
         yield "fixed-output-parameters"
-    weights, bias = [*inputs, None, None][1:3]
-    if node.op in _WEIGHT_AXES and weights and weights.dtype == "int8" and (stored := _parameters(weights)):
-        if weights.weights and (any(stored.zero_point) or stored.axis not in (None, _WEIGHT_AXES[node.op])):
-            yield "weight-parameters"
-        if weights.weights and weights.weights.min == -128:
-            yield _HARMLESS
-        if (offset := _parameters(bias)) and not _bias_fits(offset, given, stored, made):
-            yield "bias-parameters"
+    if node.op in _WEIGHT_AXES:
+        yield from _layer_breaches(node.op, inputs, given, made)
 
 
-def _equal(quantization: Quantization, scale: float, zero_point: int) -> bool:
-    return quantization.zero_point[0] == zero_point and math.isclose(quantization.scale[0], scale, rel_tol=_TOLERANCE)
+def _copied(graph: Graph, node: Node) -> Iterator[Quantization]:
+    """The parameters of the tensors that an op copies raw values from or to, beside its first."""
+    indices = [*node.outputs, *(node.inputs if node.op in _JOINS else ())]
+    return filter(None, (_parameters(graph.tensors[index]) for index in indices if index != OMITTED))
+
+
+def _suits_activation(quantization: Quantization, dtype: str) -> bool:
+    lowest, highest = (-128, 127) if dtype == "int8" else (0, 0)
+    return (
+        len(quantization.scale) == 1 and quantization.scale[0] > 0 and lowest <= quantization.zero_point[0] <= highest
+    )
+
+
+def _layer_breaches(op: str, inputs: Mapping[str, Tensor], given: Quantization, made: Quantization) -> Iterator[str]:
+    weights = inputs.get("filter") or inputs.get("weights")
+    if not weights or weights.dtype not in ("int8", "int4") or not (stored := _parameters(weights)):
+        return
+    if weights.weights and (any(stored.zero_point) or stored.axis not in (None, _WEIGHT_AXES[op])):
+        yield "weight-parameters"
+    if weights.weights and weights.weights.min == -128:
+        yield _HARMLESS
+    if (offset := _parameters(inputs.get("bias"))) and not _bias_fits(offset, given, stored, made):
+        yield "bias-parameters"
+
+
+def _equal(op: str, quantization: Quantization, scale: float, zero_point: int) -> bool:
+    tolerance = 0 if op in _COMPARE_EXACTLY else _TOLERANCE
+    return quantization.zero_point[0] == zero_point and math.isclose(quantization.scale[0], scale, rel_tol=tolerance)
 
 
 def _bias_fits(bias: Quantization, given: Quantization, weights: Quantization, made: Quantization) -> bool:
