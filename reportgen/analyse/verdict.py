@@ -15,6 +15,7 @@ _EXPLANATIONS: dict[Verdict, str] = {
     "dynamic-range": "Activations are float. Kernels take int8 weights and quantize their input on the fly.",
     "weight-only": "Weights are stored as integers and turned into float before use. All ops compute in float.",
     "float16": "Weights are stored in 16-bit float.",
+    "float8": "Weights are stored in 8-bit float.",
     "float32": "Nothing is quantized.",
     "plain integer": "There are no float tensors and no quantization parameters.",
     "fake-quantized": "The graph computes in float. FakeQuant nodes record ranges for the converter.",
@@ -28,7 +29,10 @@ def explained(verdict: Verdict, float_ops: Sequence[NodeAddress] = ()) -> Quanti
 
 def unquantized_verdict(model: Model) -> Verdict:
     tensors = [tensor for graph in model.graphs if graph.used for tensor in graph.tensors]
-    if any(tensor.storage is not None and tensor.dtype in ("float16", "bfloat16") for tensor in tensors):
+    stored = {tensor.dtype for tensor in tensors if tensor.storage is not None}
+    if any(dtype.startswith("float8") for dtype in stored):
+        return "float8"
+    if not stored.isdisjoint(("float16", "bfloat16")):
         return "float16"
     return (
         "float32" if any(is_float(tensor.dtype) or tensor.dtype == "unknown" for tensor in tensors) else "plain integer"

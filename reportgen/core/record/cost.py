@@ -9,6 +9,7 @@ from reportgen.core.model import NodeAddress
 Verdict = Literal[
     "float32",
     "float16",
+    "float8",
     "weight-only",
     "dynamic-range",
     "full int8",
@@ -27,6 +28,12 @@ class QuantizationSummary(Struct):
     verdict: Verdict
     explanation: str
     float_ops: list[NodeAddress]
+    accelerator: str | None = None
+    """The one that an opaque model was compiled for."""
+
+    @property
+    def label(self) -> str:
+        return f"compiled for {self.accelerator}" if self.accelerator else self.verdict
 
 
 class ByteShare(Struct):

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from reportgen.analyse.verdict import explained, unquantized_verdict
 from reportgen.core.model import OMITTED, Graph, Model, Node, Tensor, is_float
 from reportgen.core.record.cost import QuantizationSummary, Verdict
-from reportgen.formats.tflite.ops import PRECOMPILED
+from reportgen.formats.tflite.analyse.precompiled import accelerator_of
+from reportgen.formats.tflite.model import TfliteModel
 
 _CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
 _BY_ACTIVATION: dict[str, Verdict] = {"int8": "full int8", "uint8": "legacy uint8", "int16": "int16x8"}
 
 
-def summarize_quantization(model: Model) -> QuantizationSummary:
+def summarize_quantization(model: TfliteModel) -> QuantizationSummary:
     """Takes folded graphs."""
     float_ops = []
     quantized_types: set[str] = set()
@@ -25,6 +28,8 @@ def summarize_quantization(model: Model) -> QuantizationSummary:
                     float_ops.append((at, index))
     # Post-processing in a custom op, such as a detector's, has no integer form that the converter passed over.
     has_float = any(model.graphs[at].nodes[index].origin == "builtin" for at, index in float_ops)
+    if accelerator := accelerator_of(model):
+        return replace(explained("opaque", float_ops), accelerator=accelerator)
     return explained(_verdict(model, quantized_types & _BY_ACTIVATION.keys(), has_float), float_ops)
 
 
@@ -42,8 +47,6 @@ def _verdict(model: Model, quantized_types: set[str], has_float: bool) -> Verdic
         for index in node.inputs
         if index != OMITTED
     ]
-    if any(node.op in PRECOMPILED for graph in model.graphs for node in graph.nodes):
-        return "opaque"
     if any(tensor.weights and tensor.dtype in ("int4", "uint4", "int2") for _, tensor in uses):
         return "int4"
     if quantized_types:

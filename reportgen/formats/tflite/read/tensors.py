@@ -2,9 +2,11 @@
 
 import math
 
+from msgspec.structs import replace
+
 from reportgen import limits
 from reportgen.core.flat import Table
-from reportgen.core.model import Quantization, Shape, Tensor, byte_size
+from reportgen.core.model import Quantization, Shape, Tensor, Weights, byte_size
 from reportgen.errors import damaged
 from reportgen.formats.tflite.read.buffers import Buffers
 from reportgen.formats.tflite.read.schema import BlockField, QuantizationField, TensorField, bindings, dtype_name
@@ -32,12 +34,23 @@ def read_tensor(table: Table, index: int, buffers: Buffers) -> Tensor:
     buffers.attach(tensor, table.scalar(TensorField.BUFFER, "I"), table.scalar(TensorField.EXTERNAL, "I"))
     if weights := tensor.weights:
         tensor.kind = "constant"
-        weights.sparse = table.table(TensorField.SPARSITY) is not None
+        if table.table(TensorField.SPARSITY) is not None:
+            tensor.weights = _as_dense(weights, tensor.bytes)
         if tensor.bytes is None:
             tensor.bytes = weights.stored_bytes
     if table.scalar(TensorField.IS_VARIABLE, "?"):
         tensor.kind = "variable"
     return tensor
+
+
+def _as_dense(stored: Weights, dense_bytes: int | None) -> Weights:
+    """The statistics of a sparse tensor, with the zeros that the file leaves out."""
+    weights = replace(stored, sparse=True)
+    if dense_bytes and stored.zero_share is not None and stored.stored_bytes < dense_bytes:
+        weights.zero_share = round(1 - (1 - stored.zero_share) * stored.stored_bytes / dense_bytes, 4)
+        if stored.min is not None and stored.max is not None:
+            weights.min, weights.max = min(stored.min, 0.0), max(stored.max, 0.0)
+    return weights
 
 
 def has_rank(table: Table) -> bool:
