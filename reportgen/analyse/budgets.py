@@ -59,6 +59,8 @@ def _running(report: Report, name: str) -> Target | None:
 
 def _dearest_run(report: Report) -> int | None:
     counts = [report.macs, *(use.macs for use in report.signature_uses)]
+    if 0 < len(report.signature_uses) < len(report.signatures):
+        return None
     return None if None in counts or report.cost.assumes_size else max(count or 0 for count in counts)
 
 

@@ -35,6 +35,8 @@ class Totals:
     parameters: int | None
     macs: int | None
     cost: Cost
+    graph_macs: Mapping[int, int | None]
+    """For one run of each graph that is used."""
 
 
 def measure_cost(
@@ -59,8 +61,8 @@ def measure_cost(
         file_bytes=_byte_shares(model, parameters, size, rules.structure),
         weight_bytes=parameters.layer_bytes,
     )
-    is_known = counter.exact[0] and (counted or not counter.uncounted)
-    return Totals(graphs, parameters.total, counted if is_known else None, cost)
+    graph_macs = {index: counter.known_total(index) for index in counter.totals}
+    return Totals(graphs, parameters.total, graph_macs[0], cost, graph_macs)
 
 
 def assumes_input_shapes(graph: Graph) -> bool:
@@ -111,6 +113,9 @@ class _MacCount:
                 notes.add("Layers in a loop are counted for one pass, and the number of passes is not known.")
         self.totals[graph], self.exact[graph], self.notes[graph] = total, exact, notes
         return by_node
+
+    def known_total(self, graph: int) -> int | None:
+        return self.totals[graph] if self.exact[graph] and (self.totals[graph] or not self.uncounted) else None
 
     def _called(self, node: Node) -> int:
         totals = [self.totals.get(call.graph, 0) for call in node.calls if call.role != "init"]

@@ -1,16 +1,18 @@
 """The parameters and MACs of a TFLite model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from msgspec import structs
 
 from reportgen.analyse.cost import CostRules, Totals, assumes_input_shapes, measure_cost
 from reportgen.analyse.macs import Operands, UnknownSize, by_op, matrix_product, transposed_convolution
+from reportgen.analyse.parameters import ParameterCount
 from reportgen.core.model import Tensor, elements
-from reportgen.core.topology import Wiring
+from reportgen.core.topology import Wiring, callees, postorder
+from reportgen.formats.tflite.analyse.precompiled import accelerator_of
+from reportgen.formats.tflite.analyse.state import loop_state
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.ops import PRECOMPILED
 from reportgen.formats.tflite.sizes import GIVE_A_SIZE
 
 
@@ -23,9 +25,10 @@ def _recurrent(op: Operands) -> int:
     return op.size(0, None, -1) * sum(op.size(at) for at in matrices)
 
 
-def _may_be_learned(tensor: Tensor) -> bool:
+def _learning_test(model: TfliteModel) -> Callable[[Tensor], bool]:
     """A variable is state. A lone number is an epsilon or a factor, whose shape the converter pads."""
-    return tensor.kind != "variable" and elements(tensor.shape) != 1
+    state = loop_state(model)
+    return lambda tensor: tensor.kind != "variable" and elements(tensor.shape) != 1 and tensor.storage not in state
 
 
 _FORMULAS = by_op(
@@ -43,19 +46,31 @@ _FORMULAS = by_op(
 
 
 def tflite_cost(model: TfliteModel, wirings: Sequence[Wiring], file_size: int) -> Totals:
-    totals = measure_cost(model, wirings, CostRules(_FORMULAS, _may_be_learned), file_size + model.external_bytes)
-    parameters, macs, notes = totals.parameters, totals.macs, list(totals.cost.notes)
-    if any(node.op in PRECOMPILED for graph in model.graphs for node in graph.nodes):
-        macs = parameters = None
+    """The MACs are those of subgraph 0."""
+    rules = CostRules(_FORMULAS, _learning_test(model))
+    totals = measure_cost(model, wirings, rules, file_size + model.external_bytes)
+    parameters, counted, notes = totals.parameters, totals.cost.counted_macs, list(totals.cost.notes)
+    if accelerator_of(model):
+        parameters = None
         notes.append("The network is compiled into a custom op, which hides its parameters and MACs.")
-    counted = totals.cost.counted_macs
     if 0 in model.unsized_graphs:
-        macs, counted = None if counted else macs, 0
+        counted = 0
         notes.append(f"An input has no size, so layers show their MACs for an example. {GIVE_A_SIZE}")
     elif 0 in model.stated_graphs:
         notes.append("MACs are for the stated input shapes.")
     elif assumes_input_shapes(model.graphs[0]):
         notes.append("MACs assume the stored input shapes.")
-    return replace(
-        totals, parameters=parameters, macs=macs, cost=structs.replace(totals.cost, counted_macs=counted, notes=notes)
-    )
+    cost = structs.replace(totals.cost, counted_macs=counted, notes=notes)
+    return replace(totals, parameters=parameters, macs=known_macs(model, totals, 0), cost=cost)
+
+
+def known_macs(model: TfliteModel, totals: Totals, graph: int) -> int | None:
+    macs = totals.graph_macs[graph]
+    return None if (macs and graph in model.unsized_graphs) or accelerator_of(model) else macs
+
+
+def parameters_behind(model: TfliteModel, wirings: Sequence[Wiring], graph: int) -> int | None:
+    count = ParameterCount(_learning_test(model))
+    for index in postorder([graph], lambda at: callees(model.graphs[at])):
+        count.add_graph(index, wirings[index])
+    return count.total

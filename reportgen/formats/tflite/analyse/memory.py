@@ -2,10 +2,14 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Container
+
+from msgspec.structs import replace
 
 from reportgen.core.model import OMITTED, NodeAddress, is_open
 from reportgen.core.record.device import Memory, Placement
 from reportgen.core.text import some_of
+from reportgen.core.topology import callees, reach
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import PRECOMPILED
 from reportgen.formats.tflite.sizes import GIVE_A_SIZE
@@ -35,12 +39,12 @@ class _TooTangled(Exception):
 class _Timeline:
     """Step 0 is before the first op. Each op takes a step, and so does entering a subgraph."""
 
-    def __init__(self, model: TfliteModel) -> None:
+    def __init__(self, model: TfliteModel, entry: int) -> None:
         self._graphs = model.graphs
         self._most_steps = 100_000 + 8 * sum(len(graph.nodes) + 1 for graph in model.graphs)
         self.steps: list[NodeAddress | None] = [None]
         self.spans: dict[tuple[int, int], list[int]] = {}
-        self._run(0, ())
+        self._run(entry, ())
 
     def _touch(self, graph: int, tensors: list[int]) -> None:
         step = len(self.steps) - 1
@@ -66,18 +70,36 @@ class _Timeline:
 
 
 def plan_memory(model: TfliteModel) -> Memory:
-    if 0 in model.unsized_graphs:
+    """For subgraph 0. TFLite Micro also makes room for the tensors of other signatures, though it never runs them."""
+    whole = _plan(model, 0, range(len(model.graphs)))
+    if len(model.entries) < 2 or whole.arena_bytes is None:
+        return whole
+    own = _plan(model, 0, _graphs_behind(model, 0))
+    return replace(
+        own, arena_bytes=None if model.unsized_graphs else whole.arena_bytes, signature_bytes=own.arena_bytes
+    )
+
+
+def activation_bytes(model: TfliteModel, entry: int) -> int | None:
+    return _plan(model, entry, _graphs_behind(model, entry)).arena_bytes
+
+
+def _graphs_behind(model: TfliteModel, entry: int) -> set[int]:
+    return reach([entry], lambda at: callees(model.graphs[at]))
+
+
+def _plan(model: TfliteModel, entry: int, graphs: Container[int]) -> Memory:
+    if entry in model.unsized_graphs:
         return _unplanned(f"An input has no size. {GIVE_A_SIZE}")
+    run = (tensor for at in _graphs_behind(model, entry) for tensor in model.graphs[at].tensors)
+    if any(tensor.bytes is None and tensor.dtype != "resource" for tensor in run if not tensor.weights):
+        return _unplanned("Some tensors have no fixed size, such as strings, so there is no static plan.")
     try:
-        timeline = _Timeline(model)
-        plan, pinned = _buffers(model, timeline)
+        timeline = _Timeline(model, entry)
+        plan, pinned = _buffers(model, timeline, graphs)
         _place(plan, pinned)
     except _TooTangled:
         return _unplanned("Its subgraphs or lifetimes are too tangled to plan.")
-    if any(
-        tensor.bytes is None and tensor.dtype != "resource" for tensor in model.graphs[0].tensors if not tensor.weights
-    ):
-        return _unplanned("Some tensors have no fixed size, such as strings, so there is no static plan.")
     changes = [0] * (len(timeline.steps) + 1)
     for buffer in plan:
         if buffer.first_step != _NEVER_USED:
@@ -99,12 +121,13 @@ def _unplanned(reason: str) -> Memory:
     return Memory(None, None, None, [], [], [reason])
 
 
-def _buffers(model: TfliteModel, timeline: _Timeline) -> tuple[list[Placement], list[bool]]:
+def _buffers(model: TfliteModel, timeline: _Timeline, graphs: Container[int]) -> tuple[list[Placement], list[bool]]:
     """Every tensor to be placed, and whether the file's offline plan has already placed it."""
     plan, pinned = [], []
-    offline = iter(model.offline_offsets)
-    for at, graph in enumerate(model.graphs):
-        for tensor in graph.tensors:
+    starts = itertools.accumulate((len(graph.tensors) for graph in model.graphs), initial=0)
+    for at, (graph, start) in enumerate(zip(model.graphs, starts, strict=False)):
+        offline = iter(model.offline_offsets[start : start + len(graph.tensors)])
+        for tensor in graph.tensors if at in graphs else ():
             offset = next(offline, -1)
             if not tensor.weights and (tensor.kind != "variable" or offset >= 0) and (size := tensor.bytes):
                 first, last = timeline.spans.get((at, tensor.index), (_NEVER_USED, _NEVER_USED))
@@ -151,5 +174,6 @@ def _left_out(model: TfliteModel) -> list[str]:
     if not ops.isdisjoint(PRECOMPILED):
         notes.append("Memory that the accelerator uses for the compiled part.")
     if any(is_open(model.graphs[0].tensors[index].shape) for index in model.graphs[0].inputs):
-        notes.append("Growth from resizing a dynamic input. The plan is for the stored shapes.")
+        shapes = "stated" if 0 in model.stated_graphs else "stored"
+        notes.append(f"Growth from resizing a dynamic input. The plan is for the {shapes} shapes.")
     return notes

@@ -20,7 +20,9 @@ from reportgen.formats.tflite.analyse.memory import plan_memory
 from reportgen.formats.tflite.analyse.quantization import summarize_quantization
 from reportgen.formats.tflite.analyse.rules import check_rules
 from reportgen.formats.tflite.analyse.shapes import with_real_shapes
-from reportgen.formats.tflite.analyse.snippets import c_snippet, python_snippet
+from reportgen.formats.tflite.analyse.signatures import signature_uses
+from reportgen.formats.tflite.analyse.snippets.choose import snippets
+from reportgen.formats.tflite.analyse.state import with_learned_variables
 from reportgen.formats.tflite.analyse.usage import find_ports
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.sizes import stated_shapes
@@ -38,6 +40,7 @@ def analyse_tflite(model: TfliteModel, source: ModelSource, settings: ModelSetti
         fold_constants(model, with_lifetimes(Wiring(graph), index in entries))
         for index, graph in enumerate(model.graphs)
     ]
+    wirings = with_learned_variables(model, wirings)
     totals = tflite_cost(model, wirings, source.bytes)
     model = replace(model, graphs=totals.graphs)
     flaws = [*check_structure(model), *check_rules(model), *special_op_findings(model, cpu.target)]
@@ -58,7 +61,8 @@ def analyse_tflite(model: TfliteModel, source: ModelSource, settings: ModelSetti
         memory=plan_memory(model),
         deployment=deployment,
         targets=targets,
-        snippets={"python": python_snippet(inputs, outputs, source.file_name), "c": c_snippet(inputs, outputs)},
+        snippets=snippets(model, source, cpu.target, None),
+        signature_uses=signature_uses(model, source, wirings, totals, cpu.target),
         metadata=model.metadata,
         packed_files=model.packed_files,
     )

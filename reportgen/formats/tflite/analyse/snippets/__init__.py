@@ -1,0 +1,1 @@
+"""Code to paste that feeds a TFLite model and reads its results."""

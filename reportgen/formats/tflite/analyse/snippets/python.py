@@ -1,0 +1,93 @@
+"""A script that runs a model with LiteRT and prints its outputs."""
+
+from collections.abc import Iterator
+
+from reportgen.core.record.ports import Port
+from reportgen.core.source import ModelSource
+from reportgen.formats.tflite.analyse.snippets.call import Call, label, scaling
+
+NUMPY_TYPES = {
+    **{f"{family}{bits}": f"np.{family}{bits}" for family in ("int", "uint") for bits in (8, 16, 32, 64)},
+    **{name: f"np.{name}" for name in ("float16", "float32", "float64", "complex64", "complex128")},
+    "bool": "np.bool_",
+    "string": "np.bytes_",
+    "int4": "np.int8",
+    "bfloat16": "ml_dtypes.bfloat16",
+}
+"""Of the tensors that LiteRT's Python API can set and get."""
+
+_QUANTIZE = """
+def quantize(real, scale, zero_point, dtype):
+    steps = np.float64(real / np.float32(scale))
+    rounded = np.trunc(steps + np.copysign(0.5, steps))  # halves go away from zero, as in the kernels
+    return np.asarray(np.clip(rounded + zero_point, np.iinfo(dtype).min, np.iinfo(dtype).max), dtype)
+
+"""
+
+
+def python_snippet(call: Call, source: ModelSource, delegate: str | None, has_loop: bool) -> str:
+    """A loop may never end on zeros."""
+    lines = _loading(source, delegate)
+    imports = {"import numpy as np", *filter(_is_import, lines)}
+    if any(port.dtype == "bfloat16" for port in (*call.inputs, *call.outputs)):
+        imports.add("import ml_dtypes")
+    head = [*sorted(imports, key=lambda line: (line.startswith("from"), line)), ""]
+    if any(map(scaling, call.inputs)):
+        head += _QUANTIZE.split("\n")
+    maker = "np.ones" if has_loop else "np.zeros"
+    calling = _by_position(call, maker) if call.signature is None else _by_signature(call, maker)
+    return "\n".join([*head, *(line for line in lines if not _is_import(line)), *calling]) + "\n"
+
+
+def _is_import(line: str) -> bool:
+    return line.startswith(("import ", "from "))
+
+
+def _loading(source: ModelSource, delegate: str | None) -> list[str]:
+    """A container gives the lines that open its member."""
+    model = "model_content=content" if source.opening else f"model_path={source.file_name!r}"
+    if delegate:
+        model += f", experimental_delegates=[load_delegate({delegate!r})]"
+    names = "Interpreter, load_delegate" if delegate else "Interpreter"
+    return [f"from ai_edge_litert.interpreter import {names}", *source.opening, f"interpreter = Interpreter({model})"]
+
+
+def _by_position(call: Call, maker: str) -> Iterator[str]:
+    for port in call.inputs:
+        if port.assumed_shape:
+            yield f"interpreter.resize_tensor_input({port.index}, {port.assumed_shape})  # dynamic: set your size"
+    yield from ("interpreter.allocate_tensors()", "")
+    for port in call.inputs:
+        yield _data(port, maker)
+        yield f"interpreter.set_tensor({port.index}, {_as_stored(port)})"
+    yield from ("interpreter.invoke()", "")
+    yield from _results(call, [f"interpreter.get_tensor({port.index})" for port in call.outputs])
+
+
+def _by_signature(call: Call, maker: str) -> Iterator[str]:
+    yield from ("", "inputs = {}")
+    for port in call.inputs:
+        yield _data(port, maker)
+        yield f"inputs[{port.key!r}] = {_as_stored(port)}"
+    yield from (f"outputs = interpreter.get_signature_runner({call.signature!r})(**inputs)", "")
+    yield from _results(call, [f"outputs[{port.key!r}]" for port in call.outputs])
+
+
+def _data(port: Port, maker: str) -> str:
+    dtype = "np.float32" if scaling(port) else NUMPY_TYPES[port.dtype]
+    shape = port.working_shape
+    data = f'np.full({shape}, b"text")' if port.dtype == "string" else f"{maker}({shape}, {dtype})"
+    return f"real = {data}  # your data for {label(port)}"
+
+
+def _as_stored(port: Port) -> str:
+    parameters = scaling(port)
+    return f"quantize(real, {parameters.scale}, {parameters.zero_point}, np.{port.dtype})" if parameters else "real"
+
+
+def _results(call: Call, stored: list[str]) -> Iterator[str]:
+    for name, port, value in zip(call.output_names, call.outputs, stored, strict=True):
+        if parameters := scaling(port):
+            value = f"{parameters.scale} * ({value}.astype(np.float32) - ({parameters.zero_point}))"
+        yield f"{name} = {value}"
+        yield f"print({label(port)!r}, {name})"
