@@ -94,12 +94,13 @@ def _inner_changes(old: Report, new: Report, layers: LayerDiff) -> Iterator[Chan
     if (was := old.quantization.verdict) != (now := new.quantization.verdict):
         yield Change("quantization", False, f"Quantization changed from {was} to {now}.")
     before, after = old.fingerprint, new.fingerprint
-    # Fingerprints that lack different things differ for that alone.
-    if before and after and before.unread == after.unread and not layers.changes:
-        if before.structure != after.structure:
+    if before and after and before.structure != after.structure:
+        if not layers.changes:
             yield Change("computation", False, "Its wiring, or something else that decides its results, changed.")
-        elif before.values != after.values and not layers.new_weights:
-            yield Change("weights", False, "Stored values changed.")
+    elif (
+        before and after and before.values != after.values and before.unread == after.unread and not layers.new_weights
+    ):
+        yield Change("weights", False, "Stored values changed.")
     if layers.new_weights:
         yield Change("weights", False, f"New weights or calibration in {plural(layers.new_weights, 'layer')}.")
 

@@ -1,46 +1,37 @@
-"""TFLITE_METADATA, for which no dependency has bindings."""
+"""TFLite's embedded metadata, for which no dependency has bindings. Fields go by their place in metadata_schema.fbs."""
 
 import flatbuffers
+import numpy as np
 
 
-def table(*fields):
-    """Fields in the schema's order. None is an absent one, and a pair is a scalar's type and its value."""
-
-    def write(builder):
-        offsets = [None if field is None or isinstance(field, tuple) else _offset(builder, field) for field in fields]
-        builder.StartObject(len(fields))
-        for slot, (field, offset) in enumerate(zip(fields, offsets, strict=True)):
-            if isinstance(field, tuple):
-                getattr(builder, f"Prepend{field[0]}Slot")(slot, field[1], 0)
-            elif offset:
-                builder.PrependUOffsetTRelativeSlot(slot, offset, 0)
-        return builder.EndObject()
-
-    return write
-
-
-def _offset(builder, value):
+def _write(builder, value):
+    """A dict is a table, a list a vector of tables, and an int a one-byte enum."""
     if isinstance(value, str):
         return builder.CreateString(value)
-    if not isinstance(value, list):
-        return value(builder)
-    items = [item if isinstance(item, float) else item(builder) for item in value]
-    builder.StartVector(4, len(items), 4)
-    for item in reversed(items):
-        (builder.PrependFloat32 if isinstance(item, float) else builder.PrependUOffsetTRelative)(item)
-    return builder.EndVector()
+    if isinstance(value, np.ndarray):
+        return builder.CreateNumpyVector(value)
+    if isinstance(value, list):
+        offsets = [_write(builder, item) for item in value]
+        builder.StartVector(4, len(offsets), 4)
+        for offset in reversed(offsets):
+            builder.PrependUOffsetTRelative(offset)
+        return builder.EndVector()
+    offsets = {place: _write(builder, item) for place, item in value.items() if not isinstance(item, int)}
+    builder.StartObject(max(value) + 1)
+    for place, item in value.items():
+        if place in offsets:
+            builder.PrependUOffsetTRelativeSlot(place, offsets[place], 0)
+        else:
+            builder.PrependUint8Slot(place, item, 0)
+    return builder.EndObject()
 
 
-def union(kind, *fields):
-    return table(("Uint8", kind), table(*fields))
-
-
-def port(content=None, steps=None):
-    return table("name", None, None, content, steps)
-
-
-def metadata(given=None, returned=None):
+def image_model_metadata(name, author, mean, std, label_file):
+    """For one RGB input and one output with labels."""
+    rgb_content = {0: 2, 1: {0: 1}}
+    normalization = {0: 1, 1: {0: np.float32([mean]), 1: np.float32([std])}}
+    image = {0: "image", 3: rgb_content, 4: [normalization]}
+    scores = {0: "scores", 6: [{0: label_file, 2: 2}]}
     builder = flatbuffers.Builder()
-    subgraph = table(None, None, [given or port()], [returned or port()])
-    builder.Finish(table("Net", None, None, [subgraph])(builder), b"M001")
+    builder.Finish(_write(builder, {0: name, 3: [{2: [image], 3: [scores]}], 4: author}), file_identifier=b"M001")
     return bytes(builder.Output())

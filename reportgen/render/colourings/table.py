@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from reportgen.core.record.report import Report
-from reportgen.render.colourings import amounts, kinds
+from reportgen.render.colourings import amounts, kinds, targets
 from reportgen.render.colourings.base import Colouring
 
 COLOURINGS: list[Callable[[Report], list[Colouring]]] = [
@@ -11,6 +11,7 @@ COLOURINGS: list[Callable[[Report], list[Colouring]]] = [
     kinds.by_type,
     amounts.by_macs,
     amounts.by_memory,
+    targets.by_target,
 ]
 """In the order of the menu. The viewer starts with the first."""
 

@@ -5,7 +5,10 @@ from collections.abc import Callable
 from reportgen.core.record.index import HeadlineFigure
 from reportgen.core.record.report import Report
 from reportgen.core.text import UNKNOWN, count_text, plural, rounded_count, size_text
+from reportgen.render.facts.cost import signature_scope
 from reportgen.render.facts.parts import assumed
+
+_AT_ASSUMED_SIZE = "at the assumed size"
 
 
 def _size(report: Report) -> HeadlineFigure:
@@ -30,16 +33,19 @@ def _parameters(report: Report) -> HeadlineFigure:
 def _macs(report: Report) -> HeadlineFigure:
     count = report.macs
     phrase = f"MACs {UNKNOWN}" if count is None else plural(count, "MAC")
-    assumption = "at the assumed size" if report.cost.assumes_size else ""
+    assumption = _AT_ASSUMED_SIZE if report.cost.assumes_size else signature_scope(report)
     return HeadlineFigure("macs", "MACs", count, rounded_count(count), phrase, "cost", assumption)
 
 
-def _arena(report: Report) -> HeadlineFigure | None:
+def _activations(report: Report) -> HeadlineFigure | None:
+    """They are only a part of an arena, which a target gives whole."""
     if not report.memory:
         return None
-    size = report.memory.arena_bytes
-    phrase = f"arena {UNKNOWN if size is None else plural(size, 'byte')}"
-    return HeadlineFigure("arena", "Arena", size, size_text(size), phrase, "memory")
+    size = report.memory.activation_bytes
+    phrase = f"activations {UNKNOWN if size is None else plural(size, 'byte')}"
+    return HeadlineFigure(
+        "activations", "Activations", size, size_text(size), phrase, "memory", signature_scope(report)
+    )
 
 
 def _runtime(report: Report) -> HeadlineFigure | None:
@@ -50,7 +56,7 @@ def _runtime(report: Report) -> HeadlineFigure | None:
     return HeadlineFigure("runtime", "Min. runtime", version, version or UNKNOWN, phrase, "deployment")
 
 
-FIGURES: list[Callable[[Report], HeadlineFigure | None]] = [_size, _ops, _parameters, _macs, _arena, _runtime]
+FIGURES: list[Callable[[Report], HeadlineFigure | None]] = [_size, _ops, _parameters, _macs, _activations, _runtime]
 """Each gives None for a model that it does not apply to."""
 
 
@@ -65,7 +71,9 @@ def caption(figure: HeadlineFigure) -> str:
 
 def cell_text(figure: HeadlineFigure) -> str:
     """For a column that is headed by the plain label."""
-    return assumed(figure.text) if figure.assumption else figure.text
+    if figure.assumption == _AT_ASSUMED_SIZE:
+        return assumed(figure.text)
+    return f"{figure.text} {figure.assumption}".rstrip()
 
 
 def in_a_line(figures: list[HeadlineFigure]) -> str:

@@ -12,6 +12,7 @@ from reportgen.render.facts import interface, tensors
 from reportgen.render.facts.accepted_shapes import AcceptedFacts, accepted_facts
 from reportgen.render.facts.parts import Few, Link, few, tensor_fragment
 
+_LANGUAGES = {"python": "Python, with LiteRT", "kotlin": "Kotlin, with LiteRT on Android", "c": "C"}
 _MOST_LABELS = 3000
 
 
@@ -50,12 +51,20 @@ class PackedFacts:
 
 
 @dataclass(frozen=True)
+class CallFacts:
+    signature: str | None
+    needs: str | None
+    code: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
 class UsageFacts:
     accepted: list[AcceptedFacts]
     cut: DetectorCut | None
     formulas: list[FormulaFacts]
     takes_real_values: bool
     snippets: dict[str, str]
+    calls: list[CallFacts]
     signatures: list[SignatureFacts]
     outputs_to_freeze: str | None
     metadata: MetadataFacts | None
@@ -70,11 +79,22 @@ def usage_facts(report: Report) -> UsageFacts:
         formulas=formulas,
         takes_real_values=FORMATS[report.format].traits.stores_scales and not formulas,
         snippets=report.snippets,
+        calls=_calls(report),
         signatures=signature_facts(report),
         outputs_to_freeze=interface.outputs_to_freeze(report),
         metadata=_metadata(report.metadata) if report.metadata else None,
         packed=[PackedFacts(file, few(file.labels or [], _MOST_LABELS)) for file in report.packed_files],
     )
+
+
+def _calls(report: Report) -> list[CallFacts]:
+    calls = [_call(use.key, use.snippets) for use in report.signature_uses] or [_call(None, report.snippets)]
+    return [call for call in calls if call.code]
+
+
+def _call(signature: str | None, snippets: dict[str, str]) -> CallFacts:
+    code = [(label, snippets[language]) for language, label in _LANGUAGES.items() if language in snippets]
+    return CallFacts(signature, snippets.get("needs"), code)
 
 
 def _formula(port: Port, formula: Formula) -> FormulaFacts:
@@ -97,7 +117,7 @@ def _keyed(report: Report, signature: Signature, indices: dict[str, int]) -> lis
     links = []
     for key, index in indices.items():
         tensor = report.graphs[signature.graph].tensors[index]
-        note = f"{tensor.dtype} {shape_text(tensor.shape)}"
+        note = f"{tensor.dtype} {shape_text(tensor.real_shape)}"
         if quantization := tensor.quantization:
             note += f", scale {tensors.scale_text(quantization)}, zero point {tensors.zero_point_text(quantization)}"
         links.append(Link(key, tensor_fragment(signature.graph, index), note))
