@@ -76,7 +76,7 @@ def _outcome(is_within: bool | None) -> Outcome:
 
 
 def _finding(check: BudgetCheck) -> Finding:
-    stated = f"The budget for '{check.pattern}' is {check.limit_text}"
+    stated = f"The budget for '{check.pattern}' says {check.limit_text}"
     if check.outcome == "unknown":
         return Finding(UNKNOWABLE, "error", f"{check.label}: unknown. {stated}, which cannot be checked.")
     return Finding(EXCEEDED, "error", f"{check.label}: {check.value_text}. {stated}.")

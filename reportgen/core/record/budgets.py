@@ -29,9 +29,9 @@ _LABELS = {
     "ram": "RAM on {}",
     "flash": "Flash on {}",
     "runtime": "Minimum runtime",
-    "runs_on": "What runs on {}",
+    "runs_on": "Runs on {}",
 }
-_SHARES = {"runs": "the whole model", "partly": "part of the model", "no": "nothing"}
+_SHARES = {"runs": "wholly", "partly": "partly", "no": "not at all"}
 
 Amount = int | float | str
 Figure = Literal["file_size", "parameters", "macs", "ram", "flash", "runtime", "runs_on"]

@@ -19,8 +19,8 @@ class TfliteModel(Model):
     # analysis
     unsized_graphs: frozenset[int] = frozenset()
     """Those whose inputs have no size of their own, and were given none."""
-    stated_graphs: frozenset[int] = frozenset()
-    """Those whose input shapes the settings give."""
+    stated_inputs: frozenset[tuple[int, int]] = frozenset()
+    """The graph and the tensor of each input whose shape the settings give."""
     misstates_shapes: bool = False
     """Whether a builtin kernel replaces a shape that the file stores."""
 
@@ -28,6 +28,10 @@ class TfliteModel(Model):
     def entries(self) -> list[int]:
         """The graphs that callers run."""
         return sorted({0, *(signature.graph for signature in self.signatures)})
+
+    @property
+    def stated_graphs(self) -> set[int]:
+        return {graph for graph, _ in self.stated_inputs}
 
     def all_nodes(self) -> Iterator[tuple[NodeAddress, Graph, Node]]:
         for at, graph in enumerate(self.graphs):

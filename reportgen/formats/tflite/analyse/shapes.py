@@ -23,7 +23,7 @@ def with_real_shapes(model: TfliteModel, stated: Shapes, allocation: Allocation 
         model,
         graphs=graphs,
         unsized_graphs=frozenset(unsized),
-        stated_graphs=frozenset(at for at, _ in stated),
+        stated_inputs=frozenset(stated),
         misstates_shapes=any(_misstates(model.graphs[at], graphs[at]) for at in set(model.entries) - resized),
     )
 
@@ -40,7 +40,9 @@ def _reshaped(graph: Graph, at: int, known: Shapes, is_resized: bool) -> Graph:
             return tensor
         size = byte_size(tensor.dtype, shape)
         if has_open_input and is_open(tensor.shape):
-            return structs.replace(tensor, assumed_shape=shape, bytes=size)
+            if shape == tensor.assumed_shape and not is_resized:
+                return tensor
+            return structs.replace(tensor, assumed_shape=shape, bytes=size, shape_source="inferred")
         return structs.replace(tensor, assumed_shape=None, allocated_shape=shape, bytes=size)
 
     return structs.replace(graph, tensors=[reshaped(tensor) for tensor in graph.tensors])

@@ -19,7 +19,8 @@ _DETECTION_OUTPUTS = (
 def find_ports(model: TfliteModel, signature: Signature | None = None) -> tuple[list[Port], list[Port]]:
     """Of a signature, or else of subgraph 0."""
     signature = signature or next((signature for signature in model.signatures if signature.graph == 0), None)
-    graph = model.graphs[signature.graph if signature else 0]
+    at = signature.graph if signature else 0
+    graph = model.graphs[at]
     inputs = make_ports(graph, graph.inputs, "data", signature.inputs if signature else None)
     outputs = make_ports(graph, graph.outputs, "output", signature.outputs if signature else None)
     for port in (*inputs, *outputs):
@@ -27,7 +28,8 @@ def find_ports(model: TfliteModel, signature: Signature | None = None) -> tuple[
     for port in inputs:
         if is_open(port.shape):
             port.suggested_shape = port.assumed_shape
-    if model.metadata and graph is model.graphs[0]:
+            port.reason = "Stated in the settings." if (at, port.index) in model.stated_inputs else None
+    if model.metadata and at == 0:
         for ports, described in ((inputs, model.metadata.inputs), (outputs, model.metadata.outputs)):
             for port, metadata in zip(ports, described, strict=False):
                 port.meaning = _meaning(metadata) or None
