@@ -260,7 +260,7 @@ WHOLE_GRAPHS = [
         FLOAT,
     ),
     (
-        tuple(f"TensorArray{verb}V3" for verb in ("", "Scatter", "Read", "Write", "Gather", "Size")),
+        tuple(f"TensorArray{verb}V3" for verb in ("", "Scatter", "Read", "Write", "Gather")),
         lambda x: scan(x, control_flow_v2=False),
         FLOAT,
     ),

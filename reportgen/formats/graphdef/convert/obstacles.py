@@ -13,11 +13,12 @@ from reportgen.core.text import plural, some_of
 from reportgen.core.topology import Wiring, reach
 from reportgen.formats.graphdef.convert.op_table import Outcome, case_of, fused_patterns, is_fused, outcome_of
 from reportgen.formats.graphdef.convert.recipe import ASSIGNMENTS, Recipe
+from reportgen.formats.graphdef.convert.steps.arrays import ARRAY_OPS
 
 _LOOP_OPS = {"Enter", "Exit", "NextIteration", "LoopCond"}
 # The steps take these out, or the converter takes them as structure and not as ops.
 _NEVER_KEPT = re.compile(
-    rf"Const|Placeholder\w*|_Arg|_Retval|NoOp|Assert|Variable(V2)?|VarHandleOp|ReadVariableOp|{ASSIGNMENTS}"
+    rf"Const|Placeholder\w*|_Arg|_Retval|NoOp|TensorArraySizeV3|Assert|Variable(V2)?|VarHandleOp|ReadVariableOp|{ASSIGNMENTS}"
     r"|(Ref)?(Enter|Exit|NextIteration|Switch|Merge|Identity)|LoopCond|(Stateless)?(If|While)|(Stateful)?PartitionedCall"
 )
 
@@ -56,19 +57,20 @@ class Forecast:
 
     def _outcome(self, wiring: Wiring, index: int) -> Outcome:
         node = wiring.nodes[index]
+        if node.op.startswith("TensorArray") and self._keeps_arrays:
+            return "select"
         is_call = any(call.role == "f" for call in node.calls) and "Dataset" not in node.op
         if is_call or _NEVER_KEPT.fullmatch(node.op):
             return "builtin"
-        if node.op.startswith("TensorArray") and self._has_growing_array:
-            return "select"
         if node.op in fused_patterns() and is_fused(self._recipe.model, wiring, index):
             return "builtin"
         return outcome_of(case_of(node, wiring.tensors))
 
     @cached_property
-    def _has_growing_array(self) -> bool:
-        arrays = self._survey.among(self._survey.live, "TensorArrayV3")
-        return any(self._flow.nodes[index].options.get("dynamic_size") for index in arrays)
+    def _keeps_arrays(self) -> bool:
+        """TensorArrays become lists all together or not at all."""
+        nodes = [self._flow.nodes[index] for index in self._survey.among(self._survey.live, r"TensorArray\w*")]
+        return any(node.op not in ARRAY_OPS or node.options.get("dynamic_size") for node in nodes)
 
     def _missing_parts(self) -> Iterator[Obstacle]:
         survey, recipe = self._survey, self._recipe

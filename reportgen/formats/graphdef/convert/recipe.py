@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
-from reportgen.core.model import DTYPE_BITS, Node
+from reportgen.core.model import DTYPE_BITS
 from reportgen.core.ports import feed_shape
 from reportgen.core.record.ports import Port
 from reportgen.formats.graphdef.convert.steps import (
@@ -23,8 +23,6 @@ from reportgen.formats.graphdef.convert.steps import (
 )
 from reportgen.formats.graphdef.convert.survey import FILLS_TABLE, Survey
 
-# Below this, one step of a 32-bit type is a subnormal float32, which TensorFlow flushes to zero and then divides by.
-_NARROWEST_RANGE = 2.0**-126 * 2**32
 ASSIGNMENTS = r"Assign(Add|Sub)?(VariableOp)?"
 
 
@@ -45,7 +43,7 @@ def step(function: Callable[..., Any], *arguments: Any) -> Step:
 
 
 def tensor_name(port: Port) -> str:
-    return port.name if ":" in port.name else f"{port.name}:0"
+    return editing.full_name(port.name)
 
 
 class Recipe:
@@ -93,13 +91,9 @@ class Recipe:
     def _mending(self) -> Iterator[Step]:
         yield step(loading.clear_annotations)
         nodes = self.survey.flow.nodes
-        packed = (nodes[index] for index in self.survey.among(self.survey.needed, "Dequantize"))
-        if names := [node.name for node in packed if self._has_empty_range(node)]:
-            yield step(weights.mend_empty_ranges, names)
-
-    def _has_empty_range(self, node: Node) -> bool:
-        ends = [end for tensor in node.inputs[1:] if (end := self.survey.flow.scalar(tensor)) is not None]
-        return node.options.get("mode") == "MIN_FIRST" and len(ends) == 2 and abs(ends[1] - ends[0]) < _NARROWEST_RANGE
+        packed = self.survey.among(self.survey.needed, "Dequantize")
+        if any(nodes[index].options.get("mode") == "MIN_FIRST" for index in packed):
+            yield step(weights.mend_empty_ranges)
 
     def _feeding(self) -> Iterator[Step]:
         survey = self.survey
@@ -118,9 +112,14 @@ class Recipe:
         takes_place = ":" not in port.name and self.survey.flow.producer[port.index] not in self.survey.needed
         return port.name if takes_place else tensor_name(port).replace(":", "_")
 
+    @property
+    def kept(self) -> list[str]:
+        return [*map(self.input_name, self.survey.inputs), *self.outputs, *self.initializers]
+
     def _simplifying(self) -> Iterator[Step]:
-        survey = self.survey
-        kept = [*(self.input_name(port) for port in survey.inputs), *self.outputs, *self.initializers]
+        survey, kept = self.survey, self.kept
+        if closing := [port.name for port in survey.outputs if self._closes_control_flow(port)]:
+            yield step(loading.copy_outputs, closing)
         yield from self._folding()
         if any(survey.flow.nodes[index].control_inputs for index in survey.needed):
             yield step(effects.drop_side_effects, self.outputs)
@@ -143,6 +142,11 @@ class Recipe:
         fillers = [index for each in survey.tables.values() for index in each if FILLS_TABLE.fullmatch(nodes[index].op)]
         if fillers:
             yield step(tables.embed_tables, survey.names(fillers))
+
+    def _closes_control_flow(self, port: Port) -> bool:
+        flow = self.survey.flow
+        producers = flow.producers_of([port.index])
+        return ":" not in port.name and any(flow.nodes[index].op.endswith(("Exit", "Merge")) for index in producers)
 
     def _folding(self) -> Iterator[Step]:
         flow = self.survey.flow

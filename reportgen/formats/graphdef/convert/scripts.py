@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from reportgen.core.model import is_open
 from reportgen.core.ports import feed_shape
 from reportgen.core.record.conversion import Conversion, Cut, Obstacle
 from reportgen.core.text import printable
@@ -29,14 +28,6 @@ _TIDYING = (
     editing.keep_needed,
     editing.keep_called_functions,
 )
-
-
-def conversion(model: object, answer: Answer, file_name: str) -> Conversion | None:
-    return Scripts(answer, file_name, ModelSettings()).conversion()
-
-
-def snippets(model: object, answer: Answer, file_name: str) -> dict[str, str]:
-    return Scripts(answer, file_name, ModelSettings()).snippets()
 
 
 class Scripts:
@@ -85,7 +76,7 @@ class Scripts:
             f"with {call(recipe.opening)} as converter:",
             f"    save_new({call(run)}, {self._output_name!r})",
         ]
-        return self._needs() + _program(lines, [recipe.load, *recipe.edits, recipe.opening, run])
+        return self._needs() + self._needs_assets() + _program(lines, [recipe.load, *recipe.edits, recipe.opening, run])
 
     def _freeze(self) -> str:
         edits = list(self._recipe.to_freeze())
@@ -128,7 +119,14 @@ print({{key: result.shape for key, result in results.items()}})
         codes = ("unknown-op", "dangling-input", "duplicate-node")
         reasons = [finding.message for finding in self._recipe.model.findings if finding.code in codes]
         comments = "".join(f"# Before you run this: {printable(reason)}\n" for reason in reasons)
-        return comments + self._needs("missing-values", "empty-table")
+        return comments + self._needs("missing-values", "empty-table") + self._needs_assets()
+
+    def _needs_assets(self) -> str:
+        ops = {node.op for graph in self._recipe.model.graphs for node in graph.nodes} if self._survey.tables else ()
+        if not any(op.startswith("InitializeTableFromTextFile") for op in ops):
+            return ""
+        place = "in the 'assets' folder" if self._format == "saved_model" else "at the paths that the graph stores"
+        return f"# Before you run this: its tables need all of their vocabulary files, {place}.\n"
 
     @property
     def _output_name(self) -> str:
@@ -136,11 +134,9 @@ print({{key: result.shape for key, result in results.items()}})
         return f"converted_{name}" if name.lower() == self._file_name.lower() else name
 
     def _command(self) -> str | None:
-        survey, flags = self._survey, []
-        if self._stated != ModelSettings():
-            shapes = {port.name: feed_shape(port) for port in survey.inputs}
-            whole = {name: [size or 1 for size in shape or ()] for name, shape in shapes.items() if not is_open(shape)}
-            flags = Cut(whole, self._recipe.outputs).flags
+        stated = self._stated
+        flags = Cut(stated.inputs, stated.outputs).flags
+        flags += [f"--alternative={stated.alternative}"] if stated.alternative else []
         model = "." if self._format == "saved_model" else f"./{self._file_name}"
         words = ["reportgen", "convert", model if self._file_name.startswith("-") else str(PurePath(model)), *flags]
         return shlex.join(words) if all(word.isprintable() for word in words) else None

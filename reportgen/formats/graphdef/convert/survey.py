@@ -24,7 +24,7 @@ class Survey:
         self.pinned = [port for port in answer.inputs if port.value is not None]
         self.outputs = answer.outputs
         self.fed = {port.index for port in answer.inputs}
-        self.needed = flow.needed_for((port.index for port in answer.outputs), self.fed)
+        self.needed = answer.needed
         self._needed_ops = {flow.nodes[index].op for index in self.needed}
 
     def needs(self, pattern: str) -> bool:

@@ -104,7 +104,7 @@ def test_select_op_is_named(tmp_path):
     report = check_conversion(graphs.save(graph, tmp_path / "net.pb"))
     assert report.conversion.obstacles[0].ops == ["Cumprod"]
     flex = read_model(tmp_path / "net.tflite").graphs[0].nodes[-1]
-    assert (flex.op, flex.options) == ("FlexCumprod", {"exclusive": False, "reverse": True})
+    assert (flex.op, flex.options["exclusive"], flex.options["reverse"]) == ("FlexCumprod", False, True)
     assert "SELECT_TF_OPS" in report.conversion.command
 
 

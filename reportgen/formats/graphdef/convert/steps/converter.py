@@ -12,7 +12,7 @@ from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from reportgen.formats.graphdef.convert.steps.editing import by_name, keep_called_functions, keep_needed
+from reportgen.formats.graphdef.convert.steps.editing import by_name, full_name, keep_called_functions, keep_needed
 
 
 @contextmanager
@@ -47,6 +47,7 @@ def saved_model_converter(
     """The converter freezes a TensorFlow 2 model itself, and keeps the variables that it updates."""
     # Without its Python objects, a model that was saved with a Keras 2 optimizer loads too.
     meta.ClearField("object_graph_def")
+    meta.ClearField("collection_def")
     with tempfile.TemporaryDirectory() as folder:
         for part in ("variables", "assets"):
             for file in filter(Path.is_file, Path(part).rglob("*")):
@@ -61,9 +62,8 @@ def stage(meta: MetaGraphDef, inputs: dict[str, str], outputs: dict[str, str], k
         tf.import_graph_def(meta.graph_def, name="")
 
     def described(names: dict[str, str]) -> dict[str, Any]:
-        tensors = {key: name if ":" in name else f"{name}:0" for key, name in names.items()}
         describe = tf.compat.v1.saved_model.build_tensor_info
-        return {key: describe(imported.get_tensor_by_name(name)) for key, name in tensors.items()}
+        return {key: describe(imported.get_tensor_by_name(full_name(name))) for key, name in names.items()}
 
     for other in [name for name in meta.signature_def if name != "__saved_model_init_op"]:
         del meta.signature_def[other]
@@ -83,9 +83,9 @@ def run_converter(converter: Any, allow_custom_ops: bool = False) -> bytes:
     try:
         return bytes(converter.convert())
     except Exception as error:  # the converter's own error class is not public
-        if "_experimental_lower_tensor_list_ops" not in str(error):
+        if "TensorList" not in str(error):
             raise
-    converter._experimental_lower_tensor_list_ops = False  # as its message advises
+    converter._experimental_lower_tensor_list_ops = False  # it cannot lower these lists, so they go to Flex
     return bytes(converter.convert())
 
 

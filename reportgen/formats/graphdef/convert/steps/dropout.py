@@ -1,6 +1,7 @@
 """Take dropout out, whether its rate is pinned at none or was frozen at the one for training."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from tensorflow.core.framework.graph_pb2 import GraphDef
@@ -41,8 +42,16 @@ def masked_values(nodes: Nodes, masks: set[str]) -> Iterator[tuple[NodeDef, str,
                 yield node, name, value
 
 
-def remove_dropout(graph: GraphDef) -> None:
-    nodes = by_name(graph)
+def undoes(scaling: NodeDef, keep: Any, values: dict[str, Any]) -> bool:
+    """Whether the node scales by 1 / keep. Without that, a mask that drops anything is sampling and not dropout."""
+    if scaling.op not in ("Mul", "Div", "RealDiv") or np.size(factor := values.get(scaling.input[1], [])) != 1:
+        return False
+    return bool(np.allclose(factor * keep, 1) if scaling.op == "Mul" else np.allclose(factor, keep))
+
+
+def remove_dropout(graph: GraphDef) -> list[str]:
+    """Returns the nodes that did drop values."""
+    nodes, active = by_name(graph), []
     masks = {node.name: setting for node, setting in dropout_masks(nodes)}
     uses = list(masked_values(nodes, set(masks)))
     factors = [tensor for _, _, value in uses for tensor in operands(nodes[node_name(value)])[1:2]]
@@ -52,10 +61,8 @@ def remove_dropout(graph: GraphDef) -> None:
             continue
         keep = values[masks[mask]] if nodes[mask].op == "Floor" else 1 - values[masks[mask]]
         scaling = nodes[node_name(value)]
-        # Without this scaling, a mask that drops anything is sampling and not dropout.
-        if scaling.op in ("Mul", "Div", "RealDiv") and np.size(factor := values.get(scaling.input[1], [])) == 1:
-            is_undone = np.allclose(factor * keep, 1) if scaling.op == "Mul" else np.allclose(factor, keep)
-        else:
-            is_undone = False
-        if is_undone or np.all(keep == 1):
-            rewrite(node, "Identity", [scaling.input[0] if is_undone else value], T=node.attr["T"])
+        is_scaled = undoes(scaling, keep, values)
+        if is_scaled or np.all(keep == 1):
+            rewrite(node, "Identity", [scaling.input[0] if is_scaled else value], T=node.attr["T"])
+            active += [] if np.all(keep == 1) else [node.name]
+    return active

@@ -23,6 +23,10 @@ def node_name(reference: str) -> str:
     return reference.removeprefix("^").partition(":")[0]
 
 
+def full_name(tensor: str) -> str:
+    return tensor if ":" in tensor else f"{tensor}:0"
+
+
 def output_number(reference: str) -> int:
     return int(reference.partition(":")[2] or 0)
 

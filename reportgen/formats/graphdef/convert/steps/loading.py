@@ -9,7 +9,7 @@ from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from reportgen.formats.graphdef.convert.steps.editing import by_name, make_constant, rewrite
+from reportgen.formats.graphdef.convert.steps.editing import by_name, full_name, make_constant, rewrite
 
 Shape = list[int | None] | None
 
@@ -45,7 +45,7 @@ def clear_annotations(graph: GraphDef) -> None:
 def detach_outputs(graph: GraphDef, names: dict[str, str]) -> None:
     """Gives each tensor a node of its own, since only a whole node can become an input."""
     for node in graph.node:
-        node.input[:] = [names.get(name if ":" in name else f"{name}:0", name) for name in node.input]
+        node.input[:] = [names.get(full_name(name), name) for name in node.input]
     for name in names.values():
         graph.node.add(name=name)
 
@@ -57,6 +57,14 @@ def set_inputs(graph: GraphDef, inputs: dict[str, tuple[str, Shape]]) -> None:
         code, sizes = tf.as_dtype(dtype).as_datatype_enum, tf.TensorShape(shape).as_proto()
         del nodes[name].input[:]
         rewrite(nodes[name], "Placeholder", [], dtype={"type": code}, shape={"shape": sizes})
+
+
+def copy_outputs(graph: GraphDef, names: list[str]) -> None:
+    """The converter loses the names of the nodes that end a loop or a branch, so a copy takes each over."""
+    nodes = by_name(graph)
+    for name in names:
+        nodes[name].name = f"{name}/copied"
+        graph.node.add(name=name, op="Identity", input=[nodes[name].name], attr={"T": nodes[name].attr["T"]})
 
 
 def pin(graph: GraphDef, values: dict[str, tuple[Any, str, list[int]]]) -> None:

@@ -33,7 +33,7 @@ def embed_tables(graph: GraphDef, initializers: list[str]) -> None:
         session.run(initializers)
         for name in initializers:
             table = nodes[node_name(origin(nodes, nodes[name].input[0]))]
-            table.op = table.op.removesuffix("V2") + "V2"
+            table.op = "HashTableV2"  # the older ops have no builtins
             key, value = table.attr["key_dtype"], table.attr["value_dtype"]
             handle = imported.get_tensor_by_name(f"{table.name}:0")
             export = tf.raw_ops.LookupTableExportV2 if handle.dtype == tf.resource else tf.raw_ops.LookupTableExport
