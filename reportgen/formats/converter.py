@@ -7,8 +7,8 @@ from reportgen.core.record.conversion import Cut, Quantize
 from reportgen.core.record.graphs import GraphInterface
 from reportgen.core.record.ports import Port
 
-Calibration = Callable[[], Iterable[Mapping[str, Any]]]
-"""Gives one feed for each sample, by the names of the inputs."""
+Calibration = Callable[[], Iterable[Mapping[int, Any]]]
+"""Gives the feeds of one run after another, by `Port.index`."""
 
 
 class Converter(Protocol):
@@ -17,6 +17,9 @@ class Converter(Protocol):
     @property
     def inputs(self) -> list[Port]:
         """Those that the converted model keeps."""
+
+    @property
+    def outputs(self) -> list[Port]: ...
 
     @property
     def pinned(self) -> list[Port]: ...
@@ -33,5 +36,8 @@ class Converter(Protocol):
     def why_unrepeatable(self) -> str | None:
         """After `convert`: why no two runs of the source are alike, if so."""
 
-    def cuts_without(self, ops: Mapping[str, Sequence[str]]) -> list[Cut]:
-        """Candidates, best first. Each op comes with the names of the tensors that it gives in the converted model."""
+    def without_dropout(self) -> bytes | None:
+        """After `convert`: a frozen graph to check against, if the source itself drops values at random."""
+
+    def cut_without(self, ops: Mapping[str, Sequence[str]]) -> Cut | None:
+        """A prediction. Each op comes with the names of the tensors that it gives in the converted model."""

@@ -1,24 +1,92 @@
-"""What the converter's long errors come down to: the node, and the cause."""
+"""Why a graph cannot be converted: the node, the cause, and what to try."""
 
 import re
-from collections.abc import Container
-from typing import NamedTuple
+import shlex
+from collections.abc import Sequence
+
+from reportgen.core.record.conversion import Obstacle
+from reportgen.errors import ModelError
+from reportgen.formats.graphdef.convert.cuts import cut_around
+from reportgen.formats.graphdef.convert.survey import Survey
 
 # The first that matches gives the cause.
-_CAUSES = (r"error: (?:loc\(.*?\): )?(?!failed while converting)(\S.*)", r"error: (.+)", r"(\S.*)")
+_CAUSES = (
+    r"error: (?:loc\(.*?\): )?(?!failed while converting)(\S.*)",
+    r"error: (.+)",
+    r"(?m)^(?!Graph execution error|Detected at node|Node: )(\S.*)",
+)
 _QUOTED = re.compile(r"""\{\{node (\S+?)\}\}|"([^"\s@]+)[@"]|'([^'\s]+)'""")
 _LONGEST_CAUSE = 300
+_ELSEWHERE = "Try other ends, with --input-shape and --output-node."
 
 
-class Failure(NamedTuple):
-    node: str | None
-    cause: str
+def refuse_what_is_known(survey: Survey, obstacles: Sequence[Obstacle]) -> None:
+    """What is only predicted is left for the converter to say."""
+    flow = survey.flow
+    if not survey.outputs:
+        raise ModelError("No output was found. Name one with --output-node.")
+    if survey.variables and flow.model.format == "graphdef":
+        raise ModelError(
+            f"The outputs need variables, such as {survey.names(survey.variables)[0]}, and this file holds no "
+            "values for them. Convert the checkpoint's .meta file, or a frozen copy of the graph."
+        )
+    for obstacle in obstacles:
+        if obstacle.stops_converter and not obstacle.predicted:
+            raise ModelError(obstacle.message)
+    for node in (flow.nodes[index] for index in sorted(survey.needed)):
+        for tensor in (flow.tensors[index] for index in node.inputs if index not in survey.fed):
+            if tensor.kind == "missing":
+                raise ModelError(
+                    f"The node {node.name} reads {tensor.name}, which the graph does not have. {_ELSEWHERE}"
+                )
 
 
-def read_failure(error: Exception, nodes: Container[str]) -> Failure:
+def refused(message: str, survey: Survey) -> ModelError:
+    """For one of our own messages, which quotes the node."""
+    index = _quoted_node(message, survey)
+    return ModelError(f"{message}\n{_ELSEWHERE if index is None else _way_around(index, survey)}")
+
+
+def explained(error: Exception, survey: Survey, obstacles: Sequence[Obstacle]) -> ModelError:
+    """For what TensorFlow raised."""
     text = str(getattr(error, "message", None) or error)
-    cause = next((match[1] for pattern in _CAUSES if (match := re.search(pattern, text))), type(error).__name__)
-    names = ("".join(groups) for groups in _QUOTED.findall(text[max(text.find("error: "), 0) :]))
-    node = next((name for name in names if name in nodes), None)
-    cause = re.sub(r"\{\{(?:node|function_node) (\S+?)\}\}", r"\1", cause).rstrip(". ")
-    return Failure(node, cause if len(cause) <= _LONGEST_CAUSE else f"{cause[:_LONGEST_CAUSE]}…")
+    if missing := re.search(r"(assets/\S+); No such file or directory", text):
+        return ModelError(f"The file {missing[1]}, which fills one of its tables, is missing. Copy or export it again.")
+    stops = [obstacle for obstacle in obstacles if obstacle.stops_converter]
+    index = _quoted_node(text[max(text.find("error: "), 0) :], survey)
+    if index is None:
+        ops = {op for stop in stops for op in stop.ops}
+        index = next((index for index in sorted(survey.live) if survey.flow.nodes[index].op in ops), None)
+    advice = [stop.message for stop in stops if stop.kind != "refused"]
+    if index is None:
+        return ModelError(f"The converter stops: {_cause(text)}.\n{' '.join(advice) or _ELSEWHERE}")
+    node = survey.flow.nodes[index]
+    if not any(stop.kind in ("quantized-ops", "control-flow") for stop in stops):
+        advice.append(_way_around(index, survey))
+    return ModelError(f"The converter stops at the node {node.name} ({node.op}): {_cause(text)}.\n{' '.join(advice)}")
+
+
+def _cause(text: str) -> str:
+    cause = next((match[1] for pattern in _CAUSES if (match := re.search(pattern, text))), "it gives no reason")
+    cause = re.sub(r"\{\{(?:function_)?node (\S+?)\}\}", r"\1", cause).rstrip(". ")
+    return cause if len(cause) <= _LONGEST_CAUSE else f"{cause[:_LONGEST_CAUSE]}…"
+
+
+def _quoted_node(text: str, survey: Survey) -> int | None:
+    """The first that the text names. One inside a function counts as the node that calls it."""
+    nodes, graphs = survey.flow.nodes, survey.flow.model.graphs
+    inner = {
+        node.name: index
+        for index in sorted(survey.live)
+        for function in survey.called_by([index])
+        for node in graphs[function].nodes
+    }
+    indices = inner | {nodes[index].name: index for index in survey.needed}
+    return next((indices[name] for groups in _QUOTED.findall(text) if (name := "".join(groups)) in indices), None)
+
+
+def _way_around(index: int, survey: Survey) -> str:
+    alike = survey.among(survey.live, re.escape(survey.flow.nodes[index].op))
+    if cut := cut_around(survey, alike) or cut_around(survey, [index]):
+        return f"To leave it out, try: {shlex.join(cut.flags)}"
+    return "Try the parts before and after it apart, with --output-node and --input-shape."
