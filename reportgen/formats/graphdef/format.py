@@ -93,7 +93,7 @@ class SavedModelFormat(GraphFormat):
 
 def require_tensorflow(model_name: str) -> None:
     try:
-        import reportgen.formats.graphdef.read.runtime  # noqa: F401
+        import reportgen.formats.graphdef.read.private_api  # noqa: F401
     except Exception as error:  # a broken install fails in any way
         raise MissingLibrary(
             f"{model_name} needs TensorFlow, which fails to import with {type(error).__name__}. "

@@ -32,6 +32,23 @@ def dtype_name(code: int) -> str:
     return _DTYPES.get(code % REFERENCE if code > 0 else code) or f"type_{code}"
 
 
+def dtype_code(name: str) -> int:
+    return next(code for code, known in _DTYPES.items() if known == name)
+
+
+def filled_tensor(value: Any, code: int, shape: Shape) -> dict[str, Any]:
+    """The fields of a TensorProto that holds this value, repeated to fill the shape."""
+    dtype, sizes = dtype_name(code), np.shape(value) if shape is None else [size or 0 for size in shape]
+    # numpy has no bfloat16, which is the upper half of a float32.
+    values = np.full(sizes, value, "float32" if dtype == "bfloat16" else dtype.removeprefix("q"))
+    content = (values.view(np.uint32) >> 16).astype(np.uint16) if dtype == "bfloat16" else values
+    return {
+        "dtype": code,
+        "tensor_shape": {"dim": [{"size": size} for size in sizes]},
+        "tensor_content": content.tobytes(),
+    }
+
+
 def read_shape(proto: Any) -> Shape:
     if proto.unknown_rank:
         return None

@@ -1,8 +1,6 @@
 """A graph file as its protobuf message."""
 
 import re
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,8 @@ from reportgen import limits
 from reportgen.core.source import ModelSource
 from reportgen.core.text import decode_document
 from reportgen.errors import damaged
-from reportgen.formats.graphdef.read.runtime import GraphDef, MetaGraphDef, SavedModel, tf
+from reportgen.formats.graphdef.read.private_api import ImportedGraph, OpError
+from reportgen.formats.graphdef.read.runtime import DataType, GraphDef, MetaGraphDef, SavedModel
 
 _MESSAGES = {"graphdef": GraphDef, "metagraph": MetaGraphDef, "saved_model": SavedModel}
 _STRING_OR_COMMENT = re.compile(rb""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|\#[^\n]*+""")
@@ -53,28 +52,27 @@ def _nesting(raw: bytes) -> int:
 
 
 def _parse_natively(raw: bytes, message: Any) -> bool:
+    """TensorFlow's C++ text parser, which Python reaches only as an op. That gives each sub-message in binary."""
+    names = [field.name for field in message.DESCRIPTOR.fields if field.message_type]
     try:
-        parts = _native_parser(message.DESCRIPTOR)(raw)
-    except tf.errors.OpError:
+        parser = ImportedGraph(_parser_graph(message.DESCRIPTOR.full_name, names))
+        counts, *parts = parser.run({"text": np.array(raw, object)}, "parse", range(len(names) + 1))
+    except OpError:
         return False
-    for name, values in parts.items():
+    for name, count, values in zip(names, counts, parts, strict=True):
         field = getattr(message, name)
-        for value in values:
+        for value in values[:count]:
             (field.add() if hasattr(field, "add") else field).MergeFromString(value)
     return True
 
 
-@cache
-def _native_parser(descriptor: Any) -> Callable[[bytes], dict[str, list[bytes]]]:
-    """TensorFlow's C++ text parser, which Python reaches only as an op. Gives each sub-message in binary."""
-    names = [field.name for field in descriptor.fields if field.message_type]
-    with tf.Graph().as_default() as graph:
-        text = tf.compat.v1.placeholder(tf.string, [])
-        decoded = tf.io.decode_proto(text, descriptor.full_name, names, [tf.string] * len(names), message_format="text")
-    session = tf.compat.v1.Session(graph=graph, config=tf.compat.v1.ConfigProto(device_count={"GPU": 0}))
-
-    def run(raw: bytes) -> dict[str, list[bytes]]:
-        counts, values = session.run(decoded, {text: raw})
-        return {name: list(found[:count]) for name, count, found in zip(names, counts, values, strict=True)}
-
-    return run
+def _parser_graph(message_type: str, fields: list[str]) -> Any:
+    string = DataType.Value("DT_STRING")
+    settings = {
+        "message_type": {"s": message_type.encode()},
+        "message_format": {"s": b"text"},
+        "field_names": {"list": {"s": [name.encode() for name in fields]}},
+        "output_types": {"list": {"type": [string] * len(fields)}},
+    }
+    text = {"name": "text", "op": "Placeholder", "attr": {"dtype": {"type": string}}}
+    return GraphDef(node=[text, {"name": "parse", "op": "DecodeProtoV2", "input": ["text"], "attr": settings}])

@@ -1,9 +1,8 @@
 """The digest and statistics of each variable, from the graph's checkpoint."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from reportgen.core.text import decode_name, plural, some_of
 from reportgen.core.topology import Wiring, reach
 from reportgen.core.weights import joined_texts, summarize
 from reportgen.formats.graphdef.read.graphs import Body
-from reportgen.formats.graphdef.read.runtime import tf
+from reportgen.formats.graphdef.read.private_api import Checkpoint, OpError
 
 UNREAD = "the values of its variables"
 _RESTORES = ("RestoreV2", "RestoreSlice", "Restore")
@@ -38,19 +37,19 @@ def attach_variables(model: Model, bodies: Sequence[Body], prefix: Path) -> int:
     # Such as the contents of a mutable table.
     others = {entry for entry, _ in restored if not entry.key.endswith(_NAMES_ONLY)}.difference(entries.values())
     try:
-        checkpoint = tf.compat.v1.train.NewCheckpointReader(os.fsencode(prefix))
+        checkpoint = Checkpoint(prefix)
         by_name = (
             {} if restored else {storage: _Entry(tensor.name.encode(), b"") for storage, tensor in variables.items()}
         )
         weights = {
             storage: _read(checkpoint, entry)
             for storage, entry in (by_name | entries).items()
-            if checkpoint.has_tensor(entry.key)
+            if entry.key in checkpoint
         }
-        others = {entry for entry in others if checkpoint.has_tensor(entry.key)}
+        others = {entry for entry in others if entry.key in checkpoint}
         tables = [_table(checkpoint, entry.key) for entry in others if entry.key.endswith(b"-keys")]
         extras = [_read(checkpoint, entry) for entry in others if not entry.key.endswith((b"-keys", b"-values"))]
-    except (tf.errors.OpError, RuntimeError, ValueError, IndexError):
+    except (OpError, RuntimeError, ValueError, IndexError):
         message = "TensorFlow cannot read the checkpoint with the variables' values. It may be cut short."
         model.findings.append(Finding("variables-damaged", "warning", message))
         model.unread.append(UNREAD)
@@ -103,16 +102,14 @@ def _assigned_to(wiring: Wiring, tensor: int) -> Tensor | None:
     return None
 
 
-def _table(checkpoint: Any, key: bytes) -> str:
+def _table(checkpoint: Checkpoint, key: bytes) -> str:
     """A mutable table is saved in no fixed order."""
-    keys, values = checkpoint.get_tensor(key), checkpoint.get_tensor(key.removesuffix(b"keys") + b"values")
+    keys, values = checkpoint.value(key), checkpoint.value(key.removesuffix(b"keys") + b"values")
     return digest_of(sorted(zip(keys.tolist(), values.tolist(), strict=True)))
 
 
-def _read(checkpoint: Any, entry: _Entry) -> Weights | None:
-    try:
-        value = checkpoint.get_tensor(entry.key)
-    except tf.errors.UnimplementedError:  # a partitioned variable in a single-file checkpoint
+def _read(checkpoint: Checkpoint, entry: _Entry) -> Weights | None:
+    if (value := checkpoint.value(entry.key)) is None:
         return None
     if entry.part:
         spans = (span.split(b",") for span in entry.part.split()[-1].split(b":"))

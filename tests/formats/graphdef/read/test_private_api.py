@@ -1,6 +1,8 @@
 """TensorFlow's private API stays in one file, and within the versions that it is tested on."""
 
 import re
+import subprocess
+import sys
 import tomllib
 
 import tensorflow as tf
@@ -35,3 +37,20 @@ def test_it_agrees_with_the_public_one():
         for port, tensor in enumerate(operation.outputs):
             assert tf.TensorShape(imported.shape(operation.name, port)) == tensor.shape
     assert op_definition("NoSuchOp") is None
+
+
+def test_the_whole_package_still_works_after_its_native_part_alone():
+    program = """
+import sys
+from reportgen.formats.graphdef.read.private_api import GraphDef
+assert "tensorflow" not in sys.modules
+import tensorflow as tf
+assert tf.compat.v1.GraphDef is GraphDef
+function = tf.function(lambda x: x + 1).get_concrete_function(tf.TensorSpec([1]))
+assert tf.lite.TFLiteConverter.from_concrete_functions([function]).convert()[4:8] == b"TFL3"
+try:
+    tf.reshape([1, 2], [3])
+except tf.errors.InvalidArgumentError:
+    print("refused")
+"""
+    assert subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True).stdout == "refused\n"
