@@ -43,5 +43,6 @@ bench: $(VENV)/installed  ## Time reportgen beside its peers; ONLY="tflite pages
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	$(BIN)/python -m benchmarks $(ONLY)
 
-fuzz: $(VENV)/installed  ## Build 12,000 damaged models
+fuzz: $(VENV)/installed  ## Build 12,000 damaged models, and compare 2,400 mutated ones
 	REPORTGEN_FUZZ_CASES=12000 $(BIN)/python -m pytest -q tests/run/test_fuzz.py
+	REPORTGEN_MUTATIONS=2400 $(BIN)/python -m pytest -q tests/compare/test_sameness.py

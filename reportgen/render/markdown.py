@@ -35,7 +35,7 @@ def code(text: str) -> str:
     return "<code>" + _entities(text, r"[^\w ./:;,-]|_") + "</code>" if text else ""
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
     lines = [headings, ["---"] * len(headings), *rows]
     return [*("| " + " | ".join(line) + " |" for line in lines), ""] if len(lines) > 2 else []
 
@@ -73,7 +73,7 @@ def _model_table(entries: list[Entry]) -> list[str]:
         ]
         for entry in entries
     )
-    return _table(["Model", "Format", "Quantization", *labels, "SHA-256"], rows)
+    return table(["Model", "Format", "Quantization", *labels, "SHA-256"], rows)
 
 
 def _table_figures(entry: Entry) -> list[HeadlineFigure]:
@@ -113,11 +113,13 @@ def _model(entry: Entry) -> Iterator[str]:
 def _ports(model: Overview) -> Iterator[str]:
     rows = [_port_row("input", line) for line in model.inputs[:_MOST_ROWS]]
     rows += [_port_row("output", line) for line in model.outputs[:_MOST_ROWS]]
-    yield from _table(["", "Name", "Key", "Type", "Shape", "Bytes", "Scale", "Zero point"], rows)
+    yield from table(["", "Name", "Key", "Type", "Shape", "Bytes", "Scale", "Zero point"], rows)
     if hidden := len(model.inputs) + len(model.outputs) - len(rows):
         yield from (f"And {hidden:,} more inputs and outputs.", "")
     if model.ports_caveat:
         yield from (plain(model.ports_caveat), "")
+    if model.ports_advice:
+        yield from (*(f"- {plain(line)}" for line in model.ports_advice), "")
 
 
 def _port_row(side: str, line: PortLine) -> list[str]:
@@ -155,9 +157,9 @@ def _model_changes(diff: ModelDiff) -> Iterator[str]:
         yield from (*others, "")
     if facts.not_compared:
         yield from (plain(facts.not_compared), "")
-    yield from _table(["", "Old", "New", "Change"], ([plain(cell) for cell in row] for row in facts.figures))
+    yield from table(["", "Old", "New", "Change"], ([plain(cell) for cell in row] for row in facts.figures))
     groups = few(facts.groups, _MOST_ROWS)
     rows = ([f"{len(each.layers):,} {each.kind}", plain(each.detail), code(each.examples)] for each in groups.shown)
-    yield from _table(["Layers", "How", "Which"], rows)
+    yield from table(["Layers", "How", "Which"], rows)
     if groups.hidden:
         yield from (f"And {groups.hidden:,} more kinds of change.", "")

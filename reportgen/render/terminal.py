@@ -34,7 +34,7 @@ def show_lines(report: Report, with_tensors: bool) -> Iterator[str]:
     yield from (f"{verdict.label}: {verdict.text}" for verdict in model.verdicts)
     yield from ("", f"Inputs ({len(model.inputs)})", *_ports(report, report.inputs, model.inputs))
     yield from ("", f"Outputs ({len(model.outputs)})", *_ports(report, report.outputs, model.outputs))
-    yield from _graph_advice(report, model.ports_caveat)
+    yield from _graph_advice(report, model.ports_caveat, model.ports_advice)
     yield from _conversion(report)
     yield from _signatures(report)
     yield from ("", f"Ops ({sum(report.op_counts.values()):,})")
@@ -68,11 +68,11 @@ def _ports(report: Report, side: list[Port], lines: list[PortLine]) -> Iterator[
         yield from (f"      {note}" for note in ports.port_notes(report, port))
 
 
-def _graph_advice(report: Report, caveat: str) -> Iterator[str]:
-    lines = [caveat] if caveat else []
+def _graph_advice(report: Report, caveat: str, advice: list[str]) -> Iterator[str]:
+    lines = [line for line in (caveat, *advice) if line]
     for others in interface.alternatives(report):
         lines.append(f"{others.label}: {others.first_names}")
-    if report.interface and (cut := report.interface.cut):
+    if report.interface and not report.interface.alternatives and (cut := report.interface.cut):
         lines.append(f"Without pre- and post-processing: feed {', '.join(cut.inputs)}; fetch {', '.join(cut.outputs)}")
     if (outputs := interface.outputs_to_freeze(report)) is not None:
         lines.append(f"Freeze with: --output_node_names={outputs}")

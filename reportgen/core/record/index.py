@@ -84,6 +84,7 @@ class Overview(Struct, omit_defaults=True):
     inputs: list[PortLine] = []
     outputs: list[PortLine] = []
     ports_caveat: str = ""
+    ports_advice: list[str] = []
 
 
 class Metric(Struct, omit_defaults=True):

@@ -3,7 +3,7 @@
 from reportgen.core.record.index import Overview
 from reportgen.core.record.report import Report
 from reportgen.formats.table import FORMATS
-from reportgen.render.facts import figures, interface, ports, verdicts
+from reportgen.render.facts import ends, figures, interface, ports, verdicts
 
 
 def overview(report: Report) -> Overview:
@@ -15,6 +15,7 @@ def overview(report: Report) -> Overview:
         inputs=[ports.port_line(port, traits) for port in report.inputs],
         outputs=[ports.port_line(port, traits) for port in report.outputs],
         ports_caveat=interface.ports_caveat(report),
+        ports_advice=ends.advice_lines(report),
     )
 
 
