@@ -9,6 +9,7 @@ INDEX_DATA = "index.json"
 NO_JEKYLL = ".nojekyll"
 RECORD_FILE = "record.json"
 PICTURE_FILE = "architecture.svg"
+PAGE_TO_TOP = "../../"
 INDEX_SCHEMA = "index.schema.json"
 RECORD_SCHEMA = "record.schema.json"
 
@@ -28,6 +29,11 @@ def model_folder(source: str) -> str:
     plain = unicodedata.normalize("NFKD", source).encode("ascii", "ignore").decode().lower()
     slug = re.sub("[^a-z0-9]+", "-", plain)[-60:].strip("-") or "model"
     return f"reports/{slug}-{hashlib.sha256(source.encode()).hexdigest()[:10]}"
+
+
+def family_anchor(reference_source: str) -> str:
+    """The id of a family's heading on the index."""
+    return f"family-{model_folder(reference_source).rpartition('-')[2]}"
 
 
 def is_own_path(path: str) -> bool:
