@@ -1,21 +1,11 @@
 """A model's row on the index."""
 
-from urllib.parse import quote
-
 from reportgen.core.record.index import CardBrief, Entry, PortSummary
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
 from reportgen.render.facts.overview import overview
 from reportgen.render.facts.tensors import scale_text, zero_point_text
 from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE, model_folder
-
-
-def download_link(base: str | None, file_source: str) -> str | None:
-    if not base:
-        return None
-    if "{name}" in base:
-        return base.replace("{name}", quote(file_source.rpartition("/")[2]))
-    return f"{base.rstrip('/')}/{quote(file_source)}"
 
 
 def _summarize_port(port: Port) -> PortSummary:

@@ -13,6 +13,7 @@ from reportgen.core.record.report import Report
 from reportgen.core.release import StoredRecord
 from reportgen.core.serial import read_stored
 from reportgen.discover.cards import CardFile
+from reportgen.site.addresses import PAGE_TO_TOP
 from reportgen.site.theme import Theme
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def render_model(job: PageJob) -> Page:
     from reportgen.draw.drawing import draw_model
     from reportgen.render.html.model_page import model_files
 
-    card = _card(job.card, "../../")
+    card = _card(job.card, PAGE_TO_TOP)
     entry = make_entry(report, job.download, card.brief if card else None)
     drawings = [] if job.drawing_failure else draw_model(report)
     return Page(model_files(report, drawings, job.theme, card, job.download), card.consulted if card else [], entry)

@@ -1,95 +1,157 @@
 """A built site as one HTML file.
 
 The first page is live. The others wait in <noscript>, which a browser skips as plain text when scripts are on and
-shows one after another when they are off.
+shows one after another when they are off. Whatever several pages share is held once. pages.js turns them.
 """
 
-import base64
-import mimetypes
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.core.record.index import Index
-from reportgen.core.text import decode_document
 from reportgen.errors import UsageError
 from reportgen.site.addresses import INDEX_PAGE
-from reportgen.site.embedding import embed
+from reportgen.site.embedding import embed, is_data_script
+from reportgen.site.references import Inliner, rebased, rewrite_addresses
 
 # Text is escaped, so only the templates' own tags can match these.
-_MAIN = re.compile(r"<main\b.*</main>", re.DOTALL)
-_STYLESHEET = re.compile(r'<link rel="stylesheet" href="([^":]+)">')
-_SCRIPT = re.compile(r'<script src="([^":]+)"></script>')
-_REFERENCE = re.compile(r'(<(?:a|img|rect)\b[^<>]*? )((?:data-)?href|src)="([^":]*)"')
-_CSS_URL = re.compile(r"""url\(["']?([\w.-]+)["']?\)""")
+_BODY = re.compile(r"<body\b[^<>]*>|(?=<main\b)")
+_BODY_END = re.compile(r"</body>|</html>|\Z")
+_IN_HEAD = re.compile(r"<style\b.*?</style>|<script\b.*?</script>|<link\b[^<>]*>", re.DOTALL)
+_LINKED_SCRIPT = re.compile(r"<script\b[^<>]*\ssrc=[^<>]*>\s*</script>\n?")
+_SKIPPED = re.compile(r'<section id="skipped">.*?</section>', re.DOTALL)
+_WITHOUT_SCRIPT = re.compile(r'<img\b[^<>]*\bclass="[^"]*\bwithout-script\b[^<>]*>')
+_IMAGE = re.compile(r'(<img\b[^<>]*?\s)src="([^"]*)"')
+
+
+@dataclass
+class _Page:
+    path: str
+    head: str
+    """Up to the start of the body's content."""
+    body: str
+    end: str
+
+    @property
+    def resources(self) -> list[str]:
+        return _IN_HEAD.findall(self.head) + _LINKED_SCRIPT.findall(self.body)
 
 
 def single_file(site: Path, index: Index) -> Iterator[str]:
-    alone = len(index.models) == 1 and not (index.failed or index.removed)
-    pages = [entry.page for entry in index.models] if alone else [INDEX_PAGE, *(entry.page for entry in index.models)]
-    packer = _Packer(site, index, pages)
-    home, *others = pages
-    before, main, after = packer.split(home)
-    yield packer.inline_assets(packer.relink(before, home), home)
-    yield packer.relink(main, home)
-    for page in others:
-        content = packer.relink(packer.split(page)[1], page)
-        yield f'\n<noscript id="{packer.anchors[page]}" data-page="{page}">{content}</noscript>'
-    for name in index.files:
-        if name.endswith(".json") or (
-            name.endswith((".js", ".svg")) and name.startswith(("reports/", "assets/models"))
-        ):
-            yield embed(name, (site / name).read_bytes())
-    yield packer.inline_assets(packer.relink(after, home), home)
+    is_alone = len(index.models) == 1 and not (index.failed or index.removed)
+    paths = [*([] if is_alone else [INDEX_PAGE]), *(entry.page for entry in index.models)]
+    packer = _Packer(site, index, paths)
+    home, *others = pages = [packer.page(path) for path in paths]
+    if is_alone and (skipped := _SKIPPED.search(packer.page(INDEX_PAGE).body)):
+        home.body = home.body.replace("</main>", f"{skipped[0]}</main>")
+    images = packer.inline_images(pages)
+
+    shared = set(home.resources).intersection(*(page.resources for page in others))
+    # In the body, the first page's own styles leave with it.
+    own = [style for style in _IN_HEAD.findall(home.head) if style not in shared and not style.startswith("<script")]
+    yield packer.inline(_IN_HEAD.sub(lambda match: "" if match[0] in own else match[0], home.head) + "".join(own))
+    scripts = _LINKED_SCRIPT.search(home.body, home.body.rindex("</main>"))
+    cut = scripts.start() if scripts else len(home.body)
+    yield packer.inline(home.body[:cut])
+    yield f'<div id="other-pages">{images}'
+    yield from packer.waiting(others, set(home.resources) - set(own))
+    yield from packer.embedded()
+    yield "</div>\n" + packer.inline(home.body[cut:]) + home.end
 
 
 class _Packer:
+    """Once a page is read, its addresses start at the site's top."""
+
     def __init__(self, site: Path, index: Index, pages: list[str]) -> None:
         self._site = site
-        self._files = set(index.files)
-        self._home = pages[0]
-        self.anchors = {page: posixpath.basename(posixpath.dirname(page)) for page in pages[1:]}
+        self._files = index.files
+        self._inliner = Inliner(set(index.files), self._read)
+        self._anchors = {page: posixpath.basename(posixpath.dirname(page)) for page in pages[1:]}
+        self._first_pages = (pages[0], INDEX_PAGE)
+        self._linked: set[str] = set()
 
-    def split(self, page: str) -> tuple[str, str, str]:
-        text = (self._site / page).read_text("utf-8")
-        if not (main := _MAIN.search(text)):
+    def _read(self, path: str) -> bytes:
+        return (self._site / path).read_bytes()
+
+    def page(self, path: str) -> _Page:
+        text = _WITHOUT_SCRIPT.sub("", self._read(path).decode())
+        text = rewrite_addresses(text, lambda *attribute: self._relinked(path, *attribute))
+        start = _BODY.search(text)
+        if not start or "</main>" not in text:
             raise UsageError("A single file needs each page's content inside a <main> element. Keep it in base.html.")
-        return text[: main.start()], main[0], text[main.end() :]
+        end = _BODY_END.search(text, text.rindex("</main>"))
+        assert end
+        return _Page(path, text[: start.end()], text[start.end() : end.start()], text[end.start() :])
 
-    def _resolve(self, page: str, reference: str) -> str:
-        return posixpath.normpath(posixpath.join(posixpath.dirname(page), reference))
+    def _relinked(self, page: str, tag: str, name: str, address: str) -> str | None:
+        path = self._inliner.path_of(page, address)
+        if path is None or tag in ("img", "script") or (tag == "link" and path.endswith(".css")):
+            moved = rebased(page, address)
+            return None if moved == address else f'{name}="{moved}"'
+        if path in self._anchors or path in self._first_pages:
+            place = "~".join(filter(None, (self._anchors.get(path), address.partition("#")[2])))
+            return f'{name}="#{place}"' if tag != "use" else None
+        if tag != "a":
+            return f'{name}="{self._inliner.data_address(path)}"'
+        if path.startswith("reports/") and path.endswith(".html"):
+            return "hidden"
+        self._linked.add(path)
+        return f'href="#" data-file="{path}"'
 
-    def _data_address(self, path: str) -> str:
-        kind = mimetypes.MimeTypes().guess_type(path)[0] or "application/octet-stream"
-        return f"data:{kind};base64,{base64.b64encode((self._site / path).read_bytes()).decode()}"
-
-    def relink(self, html: str, page: str) -> str:
-        def replace(match: re.Match[str]) -> str:
-            start, attribute, reference = match.groups()
-            file, _, fragment = reference.partition("#")
-            path = self._resolve(page, file) if file else page
-            if path not in self._files:
-                return match[0]
-            if attribute == "src":
-                return f'{start}src="{self._data_address(path)}"'
-            if path in self.anchors or path in (self._home, INDEX_PAGE):
-                return f'{start}{attribute}="#{"~".join(filter(None, (self.anchors.get(path), fragment)))}"'
-            return f"{start}hidden" if path.endswith(".html") else f'{start}href="#" data-file="{path}"'
-
-        return _REFERENCE.sub(replace, html)
-
-    def inline_assets(self, html: str, page: str) -> str:
-        def asset(match: re.Match[str], tag: str) -> str:
-            if (path := self._resolve(page, match[1])) not in self._files:
-                return match[0]
-            text = re.sub(f"(?i)</(?={tag})", r"<\\/", decode_document((self._site / path).read_bytes()))
-            return f"<{tag}>{_CSS_URL.sub(css_url, text) if tag == 'style' else text}</{tag}>"
-
-        def css_url(match: re.Match[str]) -> str:
-            path = f"assets/{match[1]}"
-            return f"url({self._data_address(path)})" if path in self._files else match[0]
-
-        return _SCRIPT.sub(
-            lambda match: asset(match, "script"), _STYLESHEET.sub(lambda match: asset(match, "style"), html)
+    def inline(self, html: str) -> str:
+        styled = re.sub(
+            r"<style\b.*?</style>", lambda css: self._inliner.css(css[0], INDEX_PAGE), html, flags=re.DOTALL
         )
+        return self._inliner.styles_and_scripts(styled, INDEX_PAGE)
+
+    def inline_images(self, pages: list[_Page]) -> str:
+        """Gives the style that holds those which show more than once. It needs no script."""
+        uses = Counter(address for page in pages for _, address in _IMAGE.findall(page.body))
+        inside = {address: self._image_data(address) for address in uses}
+        numbers = {address: number for number, address in enumerate(uses) if uses[address] > 1 and inside[address]}
+
+        def place(image: re.Match[str]) -> str:
+            start, address = image.groups()
+            if address in numbers:
+                return f'{start}src="data:," data-image="{numbers[address]}"'
+            return f'{start}src="{inside[address] or address}"'
+
+        for page in pages:
+            page.body = _IMAGE.sub(place, page.body)
+        rules = (f'[data-image="{number}"]{{content:url("{inside[address]}")}}' for address, number in numbers.items())
+        return f"<style>{''.join(rules)}</style>" if numbers else ""
+
+    def _image_data(self, address: str) -> str | None:
+        if address.startswith("data:"):
+            return address
+        path = self._inliner.path_of(INDEX_PAGE, address)
+        return self._inliner.data_address(path) if path else None
+
+    def waiting(self, pages: list[_Page], present: set[str]) -> Iterator[str]:
+        """Each page, after the styles and scripts that it adds to those present."""
+        parts: dict[str, str] = {}
+        for page in pages:
+            needed = [resource for resource in page.resources if resource not in present]
+            for resource in needed:
+                if resource not in parts:
+                    parts[resource] = f"part-{len(parts)}"
+                    yield f'\n<noscript data-part="{parts[resource]}">{_as_text(self.inline(resource))}</noscript>'
+            names = " ".join(parts[resource] for resource in needed)
+            body = _as_text(self.inline(_LINKED_SCRIPT.sub("", page.body)))
+            yield f'\n<noscript id="{self._anchors[page.path]}" data-page="{page.path}" data-parts="{names}">'
+            yield f"{body}</noscript>"
+
+    def embedded(self) -> Iterator[str]:
+        for name in self._files:
+            if name.endswith((".json", ".js")) or name in self._linked:
+                content = self._read(name)
+                if name.endswith(".json") or name in self._linked or is_data_script(content):
+                    yield embed(name, content)
+
+
+def _as_text(html: str) -> str:
+    """A user's own <noscript> would end the one that holds the page."""
+    return re.sub(r"(?is)<noscript\b.*?</noscript>", "", html)

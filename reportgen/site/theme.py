@@ -6,9 +6,12 @@ from importlib import resources
 from pathlib import Path
 
 from reportgen.core.files import inside
+from reportgen.core.text import decode_document
 from reportgen.errors import UsageError, nearest
 from reportgen.settings import Settings
 from reportgen.site.addresses import is_own_path
+
+_THEME_STYLE = "assets/theme.css"
 
 
 @dataclass(frozen=True)
@@ -57,4 +60,11 @@ def load_theme(settings: Settings) -> Theme:
             overrides[name] = path.read_bytes()
         except OSError as error:
             raise UsageError(f"{path}: {error.strerror}.") from error
+    if _THEME_STYLE in overrides:
+        overrides[_THEME_STYLE] = _over_our_theme(overrides[_THEME_STYLE])
     return Theme(settings.title, tuple(overrides.items()))
+
+
+def _over_our_theme(own: bytes) -> bytes:
+    """What it leaves unset keeps our value. It comes first, as an @import must, and a layer makes ours give way."""
+    return decode_document(own).encode() + b"\n@layer reportgen {\n" + default_files()[_THEME_STYLE] + b"}\n"

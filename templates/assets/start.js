@@ -2,7 +2,8 @@
 "use strict";
 (() => {
   const { find, load, folderOf, isSingleFile, addCopyButtons, embeddedFile, save } = reportgen.core;
-  const MOST_PRINTED_ROWS = 2000;
+  /** @type {WeakMap<Element, ReturnType<typeof activate>>} */
+  const activated = new WeakMap();
 
   /** @param {HTMLElement} main */
   function activate(main) {
@@ -11,19 +12,54 @@
     let data;
     const loadData = () => {
       data ??= load(`${folderOf(page)}data.js`).then((stored) => new reportgen.ModelData(stored));
+      data.catch(() => {
+        data = undefined;
+      });
       return data;
     };
     const sortable = [...main.querySelectorAll("table")].filter((table) => table.dataset.table);
     const tables = sortable.map((table) => {
       const kind = /** @type {ItemKind | undefined} */ (table.dataset.rows);
+      if (table.matches(".models")) return new reportgen.Catalogue(table, page);
       return new reportgen.Table(table, page, kind ? async () => (await loadData()).rows(kind) : null);
     });
+    const started = Promise.all(tables.map((table) => table.start()));
     addCopyButtons(main);
+    markSections(main);
+    const finder = document.querySelector(".top .finder");
+    if (finder instanceof HTMLElement) reportgen.search.attachFinder(finder, reportgen.search.searchSite);
     const frame = main.querySelector(".viewer");
     const viewer = frame instanceof HTMLElement ? new reportgen.Viewer(frame, page, loadData) : null;
     const ready = viewer ? loadData().then((model) => viewer.showCrumbs(model)) : Promise.resolve();
-    ready.then(() => requestAnimationFrame(() => setTimeout(() => main.setAttribute("data-ready", ""))));
+    const announce = () => requestAnimationFrame(() => setTimeout(() => main.setAttribute("data-ready", "")));
+    Promise.allSettled([started, ready]).then(announce);
     return { main, tables, viewer };
+  }
+
+  /**
+   * Underlines the link to the section that is being read.
+   * @param {HTMLElement} main
+   */
+  function markSections(main) {
+    const links = [...(main.querySelector(".sections")?.querySelectorAll("a") ?? [])];
+    const sections = links.map((link) => main.querySelector(`#${CSS.escape(link.hash.replace(/^#(.*~)?/, ""))}`));
+    const mark = () => {
+      const reached = sections.findLastIndex((each) => each && each.getBoundingClientRect().top < innerHeight / 3);
+      const current = links[Math.max(reached, 0)];
+      if (!main.isConnected || !current || current.hasAttribute("aria-current")) return;
+      for (const link of links) link.removeAttribute("aria-current");
+      current.setAttribute("aria-current", "location");
+      current.parentElement?.scrollTo(current.offsetLeft - innerWidth / 3, 0);
+    };
+    addEventListener("scroll", mark, { passive: true });
+    requestAnimationFrame(mark);
+  }
+
+  function pageInSight() {
+    const main = find(document, "main", HTMLElement);
+    const page = activated.get(main) ?? activate(main);
+    activated.set(main, page);
+    return page;
   }
 
   /**
@@ -31,21 +67,11 @@
    * @param {string} anchor
    */
   function turnTo(anchor) {
-    const known = pages.get(anchor);
-    if (known === current) return;
-    const main = known?.main ?? unpack(anchor);
-    current.main.replaceWith(main);
-    current = known ?? activate(main);
-    pages.set(anchor, current);
-    document.title = main.dataset.title ?? "";
+    reportgen.pages.show(anchor);
+    if (current.main.isConnected) return;
     scrollTo(0, 0);
-  }
-
-  /** @param {string} anchor */
-  function unpack(anchor) {
-    const template = document.createElement("template");
-    template.innerHTML = document.getElementById(anchor)?.textContent ?? "";
-    return find(template.content, "main", HTMLElement);
+    current = pageInSight();
+    document.title = current.main.dataset.title ?? "";
   }
 
   async function follow() {
@@ -57,6 +83,7 @@
       fragment = isPage ? rest : fragment;
     }
     const { tables, viewer } = current;
+    if (fragment.startsWith("family-")) return tables.find(({ table }) => table.matches(".models"))?.reveal(fragment);
     const row = fragment.match(/^row-(?<id>(?<kind>node|tensor)-\d+-\d+)$/)?.groups;
     if (row) {
       if (document.fullscreenElement) await document.exitFullscreen();
@@ -72,7 +99,7 @@
 
   /** @param {URL} target */
   function isOnThisPage(target) {
-    const [there] = target.href.split("#");
+    const [there] = target.href.split(/[?#]/);
     const [here] = location.href.split(/[?#]/);
     return there.replace(/index\.html$/, "") === here.replace(/index\.html$/, "");
   }
@@ -107,18 +134,15 @@
   }
 
   document.addEventListener("click", followClick);
-  document.getElementById("theme")?.addEventListener("click", switchTheme);
+  document.addEventListener("click", ({ target }) => target === document.getElementById("theme") && switchTheme());
   addEventListener("beforeprint", () => {
-    for (const table of current.tables) table.draw(MOST_PRINTED_ROWS, 0);
+    for (const table of current.tables) table.drawForPrint();
   });
   addEventListener("afterprint", () => {
     for (const table of current.tables) table.draw();
   });
 
-  const finder = document.querySelector(".top .finder");
-  if (finder instanceof HTMLElement) reportgen.search.attachFinder(finder, reportgen.search.searchSite);
-  let current = activate(find(document, "main", HTMLElement));
-  const pages = new Map([["", current]]);
+  let current = pageInSight();
   addEventListener("hashchange", follow);
   follow();
 })();

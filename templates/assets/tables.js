@@ -1,64 +1,29 @@
 // Sorting, filtering, paging and CSV for tables. Only one page of rows is ever in the document.
 "use strict";
 
-/** @typedef {Row & { group?: string, element?: HTMLTableRowElement, words?: string }} TableRow */
+/** @typedef {Row & { element?: HTMLTableRowElement, words?: string }} TableRow */
 
 reportgen.Table = (() => {
-  const { element, save, address, addCopyButtons, cellContent, withCommas } = reportgen.core;
+  const { element, save, fileName, failure, address, addCopyButtons, cellContent, withCommas } = reportgen.core;
+  const { everyText, sorted, searchable, matching, csv } = reportgen.cells;
   const PAGE_SIZE = 25;
-  // Intl takes 20 ms to start, so a page does not touch it while it loads.
-  const naturalOrder = () => new Intl.Collator("en", { numeric: true }).compare;
-
-  /** @param {Cell} cell */
-  function fullText(cell) {
-    if (!Array.isArray(cell)) return String(cell ?? "unknown");
-    const [text, , details] = cell;
-    return details || text;
-  }
-
-  /**
-   * Null for what has no place in the order.
-   * @param {Cell} cell
-   */
-  function sortKey(cell) {
-    if (!Array.isArray(cell)) return cell === "" ? null : cell;
-    const [, order] = cell;
-    return order;
-  }
-
-  /**
-   * Numbers, then text, then blanks.
-   * @param {TableRow[]} rows
-   * @param {string} key
-   * @param {number} sign
-   */
-  function sorted(rows, key, sign) {
-    // Each distinct value is ranked once, since collation is the slow part.
-    const distinct = [...new Set(rows.map((row) => sortKey(row.cells[key])))];
-    const numbers = distinct.filter((value) => typeof value === "number").sort((a, b) => a - b);
-    const texts = distinct.filter((value) => typeof value === "string").sort(naturalOrder());
-    /** @type {Map<string | number | null, number>} */
-    const ranks = new Map([...numbers, ...texts].map((value, rank) => [value, rank * sign]));
-    const ranked = rows.map((row) => ({ row, rank: ranks.get(sortKey(row.cells[key])) ?? distinct.length }));
-    return ranked.sort((a, b) => a.rank - b.rank).map(({ row }) => row);
-  }
-
-  /** @param {Cell} cell */
-  function csvField(cell) {
-    let text = fullText(cell);
-    // A spreadsheet would run these as formulas. Plain numbers stay numbers.
-    if (/^\s*[=+\-@]|^[\t\r]/.test(text) && !/^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(text)) text = `'${text}`;
-    return `"${text.replaceAll('"', '""')}"`;
-  }
+  const MOST_ROWS_AT_ONCE = 5000;
+  const MOST_PRINTED_ROWS = 2000;
 
   /** @param {string} text @param {string} ariaLabel @param {() => void} onclick */
   const button = (text, ariaLabel, onclick) => element("button", { type: "button", ariaLabel, onclick }, text);
+
+  /** @param {HTMLTableCellElement | undefined} cell @returns {Cell} */
+  function cellValue(cell) {
+    if (cell?.dataset.cell) return JSON.parse(cell.dataset.cell);
+    return (cell?.querySelector(".value") ?? cell)?.textContent.trim() ?? "";
+  }
 
   class Table {
     /**
      * @param {HTMLTableElement} table
      * @param {string} page
-     * @param {(() => Promise<Row[]>) | null} loadRows Without it, each cell holds its value in `data-cell`.
+     * @param {(() => Promise<Row[]>) | null} loadRows Without it, a cell's value is its `data-cell` or its text.
      */
     constructor(table, page, loadRows) {
       this.table = table;
@@ -66,108 +31,137 @@ reportgen.Table = (() => {
       this.loadRows = loadRows;
       this.name = table.dataset.table ?? "";
       this.body = table.tBodies[0];
-      this.start = 0;
+      this.first = 0;
       this.pageSize = Number(table.dataset.pageSize ?? PAGE_SIZE);
       this.columns = [...(table.tHead?.querySelectorAll("th") ?? [])].map((header) => {
         const { key = "", kind = "text" } = header.dataset;
         return { key, kind, header, heading: header.textContent };
       });
+      const inPage = [...this.body.rows].filter((row) => !row.matches(".group"));
       /** @type {TableRow[]} */
-      this.rows = [...this.body.rows].map((row) => ({ id: row.id, cells: {}, group: row.dataset.group, element: row }));
+      this.rows = inPage.map((row, at) => ({ id: row.id || String(at), cells: {}, element: row }));
       // The ids serve links when scripts are off. With them, the browser would jump here instead of to the viewer.
-      for (const row of this.body.rows) row.removeAttribute("id");
-      this.ordered = this.shown = this.rows;
+      for (const row of inPage) row.removeAttribute("id");
+      this.shown = this.rows;
       this.total = Number(table.dataset.count ?? this.rows.length);
       /** @type {{ key: string, sign: number } | null} */
       this.order = null;
-      /** @type {Promise<void> | null} */
+      /** @type {Promise<boolean> | null} */
       this.completion = null;
 
       const label = `Filter ${this.name}`;
-      const update = () => this.update();
-      this.filter = element("input", { type: "search", placeholder: label, ariaLabel: label, oninput: update });
+      this.filter = element("input", { type: "search", placeholder: label, ariaLabel: label, autocomplete: "off" });
+      this.filter.oninput = () => this.update();
       this.filter.hidden = this.total < Number(table.dataset.filterFrom ?? 0);
-      this.grouping = element("input", { type: "checkbox", onchange: update });
       this.status = element("span", { className: "note", role: "status" });
       this.back = button("‹", `Previous ${this.name}`, () => this.turn(-1));
       this.next = button("›", `Next ${this.name}`, () => this.turn(1));
-      this.addTools();
-      table.classList.add("paged");
-      this.draw();
-    }
-
-    addTools() {
-      const hasFolders = "grouped" in this.table.dataset && this.rows.some((row) => row.group);
-      const grouping = hasFolders && element("label", {}, this.grouping, "Group by folder");
       const download = button("CSV", `Download ${this.name} as CSV`, () => this.download());
-      const tools = [this.filter, grouping, this.status, this.back, this.next, download];
-      this.table.parentElement?.before(element("div", { className: "table-tools" }, tools));
+      this.tools = element(
+        "div",
+        { className: "table-tools" },
+        this.filter,
+        this.status,
+        this.back,
+        this.next,
+        download,
+      );
+      table.parentElement?.before(this.tools);
       for (const column of this.columns) {
         const onclick = () => this.sortBy(column);
         column.header.replaceChildren(element("button", { type: "button", onclick }, column.heading));
       }
     }
 
-    /** Gets the cells, the first time that anything needs them. */
+    /** Shows the first page. A long table waits for its rows until it is near the screen. */
+    async start() {
+      this.draw();
+      if (!this.loadRows) return;
+      if (this.total <= MOST_ROWS_AT_ONCE) return this.update();
+      const watcher = new IntersectionObserver((changes) => {
+        if (!changes.some((change) => change.isIntersecting)) return;
+        watcher.disconnect();
+        if (!this.completion) this.update();
+      });
+      watcher.observe(this.table);
+    }
+
+    /** Gets the cells, the first time that anything needs them. Says whether it could. */
     complete() {
-      this.completion ??= this.fillRows();
+      this.completion ??= this.fillRows().then(
+        () => true,
+        (error) => {
+          this.completion = null;
+          this.tools.after(failure(`${error.message}, so only the first rows show.`, () => this.update()));
+          return false;
+        },
+      );
       return this.completion;
     }
 
     async fillRows() {
-      if (this.loadRows) {
-        const inPage = new Map(this.rows.map((row) => [row.id, row.element]));
-        this.rows = (await this.loadRows()).map((row) => ({ ...row, element: inPage.get(row.id) }));
-        this.ordered = this.shown = this.rows;
-        return;
-      }
-      for (const row of this.rows) {
-        for (const { key, header } of this.columns) {
-          row.cells[key] = JSON.parse(row.element?.cells[header.cellIndex].dataset.cell ?? '""');
-        }
+      this.tools.parentElement?.querySelector(":scope > .failure")?.remove();
+      if (this.loadRows) this.rows = this.shown = (await this.loadRows()).map((row) => ({ ...row }));
+      for (const { cells, element: row } of this.loadRows ? [] : this.rows) {
+        for (const { key, header } of this.columns) cells[key] = cellValue(row?.cells[header.cellIndex]);
       }
     }
 
-    /** @param {Column & { header: HTMLElement }} column */
-    async sortBy({ key, kind, header }) {
-      const firstSign = kind === "number" ? -1 : 1;
-      const sign = this.order?.key === key ? -this.order.sign : firstSign;
-      this.order = { key, sign };
-      for (const column of this.columns) column.header.removeAttribute("aria-sort");
-      header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-      await this.complete();
-      this.ordered = sorted(this.rows, key, sign);
-      await this.update();
+    /**
+     * A third click on a heading restores the first order.
+     * @param {Column} column
+     */
+    sortBy({ key, kind }) {
+      const sign = kind === "number" ? -1 : 1;
+      if (this.order?.key !== key) this.order = { key, sign };
+      else this.order = this.order.sign === sign ? { key, sign: -sign } : null;
+      return this.update();
     }
 
     async update() {
-      await this.complete();
-      const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-      this.shown = this.ordered.filter((row) => words.every((word) => this.wordsOf(row).includes(word)));
-      if (this.grouping.checked) {
-        const compare = naturalOrder();
-        this.shown.sort((a, b) => compare(a.group ?? "", b.group ?? ""));
+      if (!(await this.complete())) return;
+      const { order } = this;
+      for (const { key, header } of this.columns) {
+        if (key === order?.key) header.setAttribute("aria-sort", order.sign > 0 ? "ascending" : "descending");
+        else header.removeAttribute("aria-sort");
       }
-      this.table.classList.toggle("grouped", this.grouping.checked);
+      const kept = matching(this.rows, this.filter.value, (row) => this.wordsOf(row));
+      this.shown = this.arrange(order ? sorted(kept, order.key, order.sign) : kept);
       this.total = this.shown.length;
-      this.start = 0;
+      this.first = 0;
       this.draw();
+    }
+
+    /**
+     * A kind of table may leave out more rows, or put them in another order.
+     * @param {TableRow[]} rows
+     */
+    arrange(rows) {
+      return rows;
+    }
+
+    /** @param {TableRow} _row @param {TableRow | undefined} _above @returns {Element | undefined} */
+    headingOver(_row, _above) {
+      return undefined;
     }
 
     /** @param {TableRow} row */
     wordsOf(row) {
-      row.words ??= this.columns
-        .filter(({ header }) => !header.hidden)
-        .map(({ key }) => fullText(row.cells[key]))
-        .join("\n")
-        .toLowerCase();
+      if (row.words === undefined) {
+        const searched = this.columns.filter(({ header }) => !("unsearched" in header.dataset));
+        const values = searched.map(({ key }) => everyText(row.cells[key]));
+        const shown = this.loadRows
+          ? []
+          : searched.map(({ header }) => row.element?.cells[header.cellIndex].textContent);
+        row.words = searchable([...values, ...shown].join("\n"));
+      }
       return row.words;
     }
 
     /** @param {number} pages */
     async turn(pages) {
-      await this.complete();
-      this.start += pages * this.pageSize;
+      if (!(await this.complete())) return;
+      this.first += pages * this.pageSize;
       this.draw();
     }
 
@@ -184,51 +178,57 @@ reportgen.Table = (() => {
       return row.element;
     }
 
-    draw(size = this.pageSize, start = this.start) {
-      const visible = this.shown.slice(start, start + size);
-      const rows = visible.flatMap((row, at) => {
-        if (!this.grouping.checked || row.group === visible[at - 1]?.group) return this.elementOf(row);
-        const title = element("td", { colSpan: this.columns.length }, row.group || "top folder");
-        return [element("tr", { className: "group" }, title), this.elementOf(row)];
-      });
-      // Rows that are already in place keep their layout.
-      if (rows.every((row, at) => row === this.body.rows[at])) {
-        for (const row of [...this.body.rows].slice(rows.length)) row.remove();
-      } else this.body.replaceChildren(...rows);
+    draw(size = this.pageSize, first = this.first) {
+      const visible = this.shown.slice(first, first + size);
+      const rows = visible.flatMap((row, at) => [this.headingOver(row, visible[at - 1]) ?? [], this.elementOf(row)]);
+      this.body.replaceChildren(...rows.flat());
+      this.table.classList.add("paged");
       addCopyButtons(this.body);
-      const isPaged = this.total > this.pageSize;
-      const span = isPaged ? `${withCommas(start + 1)}–${withCommas(start + visible.length)} of ` : "";
+      const isPaged = this.total > visible.length;
+      const span = isPaged ? `${withCommas(first + 1)}–${withCommas(first + visible.length)} of ` : "";
       this.status.textContent = `${span}${withCommas(this.total)} ${this.total === 1 ? "row" : "rows"}`;
       this.back.hidden = this.next.hidden = !isPaged;
-      this.back.disabled = start === 0;
-      this.next.disabled = start + size >= this.total;
+      this.back.disabled = first === 0;
+      this.next.disabled = first + size >= this.total;
     }
 
-    /** @param {string} id */
-    async reveal(id) {
+    /** The count of rows is printed too, so a table that is cut short says so. */
+    async drawForPrint() {
       await this.complete();
+      this.draw(MOST_PRINTED_ROWS, 0);
+    }
+
+    /**
+     * Says whether there is such a row.
+     * @param {string} id
+     */
+    async reveal(id) {
+      if (!(await this.complete())) return false;
       if (!this.shown.some((row) => row.id === id)) {
         this.filter.value = "";
         await this.update();
       }
       const at = this.shown.findIndex((row) => row.id === id);
-      if (at < 0) return;
-      this.start = at - (at % this.pageSize);
+      if (at < 0) {
+        this.tools.after(failure(`This model has no ${id.replace(/-(\d+)-(\d+)/, " $2 in graph $1")}.`));
+        this.tools.scrollIntoView();
+        return false;
+      }
+      this.first = at - (at % this.pageSize);
       this.draw();
       this.marked?.classList.remove("marked");
       this.marked = this.elementOf(this.shown[at]);
       this.marked.classList.add("marked");
       this.marked.scrollIntoView({ block: "center" });
       this.marked.querySelector("a")?.focus({ preventScroll: true });
+      return true;
     }
 
     async download() {
-      await this.complete();
+      if (!(await this.complete())) return;
       const headings = this.columns.map(({ heading }) => heading);
       const rows = this.shown.map(({ cells }) => this.columns.map(({ key }) => cells[key]));
-      const lines = [headings, ...rows].map((cells) => `${cells.map(csvField).join(",")}\r\n`);
-      // The byte-order mark makes Excel read UTF-8.
-      save(`${this.name}.csv`, new Blob(["\ufeff", lines.join("")], { type: "text/csv" }));
+      save(fileName(this.table, `${this.name}.csv`), csv([headings, ...rows]));
     }
   }
 

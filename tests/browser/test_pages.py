@@ -20,10 +20,10 @@ def downloaded_rows(page, table):
 
 
 def test_first_screen_answers(visit):
-    page = visit("detector/finder_int8.tflite")
-    for part in ("h1", ".tiles", ".ports"):
+    page = visit("detector/finder_int8.tflite", viewport={"width": 1280, "height": 800})
+    for part in ("h1", ".about", ".tiles", ".ports.first", ".architecture"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    expect(page.locator(".ports tr:not(.heading)")).to_have_count(4)
+    expect(page.locator(".ports.first tbody tr")).to_have_count(4)
 
 
 @pytest.mark.parametrize(("source", "scheme"), [(None, "light"), (SOURCE, "dark"), ("training.pb", "light")])
@@ -122,9 +122,10 @@ def test_index_sorts_filters_groups_and_plots(visit):
     expect(page.locator("tr.group")).to_have_text(["top folder", "classifier", "detector"])
     page.get_by_label("Filter models").fill("twin")
     expect(rows.last).to_contain_text(f"identical to {SOURCE}")
+    page.get_by_label("Filter models").fill("")
     page.get_by_label("Filter ops").fill("while")
     expect(page.locator("#ops tbody tr").first).to_contain_text("loop.tflite")
-    page.locator(".chart .mark", has_text="large.tflite").click()
+    page.locator(".chart .mark", has_text="large.tflite").locator("circle").click()
     expect(page.locator("h1")).to_have_text("large.tflite")
 
 
@@ -172,6 +173,6 @@ def test_single_file_of_a_folder_works_alone(open_address, models, site, tmp_pat
 def test_single_file_of_one_model_marks_changes(open_address, tmp_path):
     address = build(INT8, tmp_path / "report.html", baseline=FLOAT).open_this.as_uri()
     page = open_address(address, address)
-    expect(page.locator(".summary .findings")).to_contain_text("type changed from float32 to int8")
+    expect(page.locator(".summary .findings")).to_contain_text("from float32 to int8")
     page.locator(".canvas .changed").first.click()
     expect(page.locator(".panel h3")).to_have_text("CONV_2D")

@@ -70,6 +70,8 @@ BLOCKS = [
     '<div align="center">\n\n**Bold**\n\n- item\n\n</div>\n',
     '<p align="center"><img src="a.png" width="40"></p>\n',
 ]
+# After a rule, cmark overlooks the blank line that makes a list loose. HTML there would swallow the next item.
+IN_ITEMS = [block for block in BLOCKS if not block.startswith(("***", "<"))]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +116,7 @@ def one_after_another(blocks):
 @given(
     one_after_another(
         st.sampled_from(BLOCKS)
-        | one_after_another(st.sampled_from(BLOCKS[:18])).map(in_item).map(lambda text: text + "\n")
+        | one_after_another(st.sampled_from(IN_ITEMS)).map(in_item).map(lambda text: text + "\n")
         | one_after_another(st.sampled_from(BLOCKS)).map(in_quote)
     )
 )

@@ -49,7 +49,7 @@ def test_templates_run_in_the_sandbox_and_errors_name_the_line(models, tmp_path,
         (
             "model",
             "report.graphs[0].svg",
-            ["summary", "intro", "ops", "graph", "usage", "analyses", "card", "tables", "file"],
+            ["summary", "intro", "card", "usage", "graph", "analyses", "ops", "file", "tables"],
         ),
     ],
 )

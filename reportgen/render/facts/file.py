@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from reportgen.core.record.report import Report
-from reportgen.core.text import shorten
 from reportgen.formats.table import FORMATS
 
 
@@ -14,10 +13,6 @@ class FileFacts:
     extent: str
     """What the hash and the size cover, where that is not one file."""
     details: dict[str, str]
-
-
-def given_name(report: Report) -> str:
-    return shorten(report.metadata.about.get("Name", ""), 100) if report.metadata else ""
 
 
 def file_facts(report: Report) -> FileFacts:

@@ -1,24 +1,46 @@
 """A model's findings, in brief."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from reportgen.core.model import Finding
-from reportgen.core.text import plural
+from reportgen.core.record.index import VerdictLine
+from reportgen.core.text import plural, some_of
+
+NOUNS = {"error": "error", "warning": "warning", "info": "note"}
+"""By severity, the gravest first."""
+_TONES: dict[str, Literal["bad", "warning", "neutral"]] = {"error": "bad", "warning": "warning", "info": "neutral"}
 
 
 @dataclass(frozen=True)
 class FindingsBrief:
     count: str
-    has_warnings: bool
+    """Of the gravest kind."""
+    tone: str
     codes: str
     messages: str
 
 
+def by_severity(findings: list[Finding]) -> dict[str, list[Finding]]:
+    groups = {severity: [finding for finding in findings if finding.severity == severity] for severity in NOUNS}
+    return {severity: group for severity, group in groups.items() if group}
+
+
 def findings_brief(findings: list[Finding]) -> FindingsBrief:
-    warnings = [finding for finding in findings if finding.severity != "info"]
+    severity, gravest = next(iter(by_severity(findings).items()), ("info", []))
     return FindingsBrief(
-        count=plural(len(warnings), "warning") if warnings else plural(len(findings), "note"),
-        has_warnings=bool(warnings),
+        count=plural(len(gravest), NOUNS[severity]),
+        tone=_TONES[severity],
         codes=" ".join(finding.code for finding in findings),
         messages=" ".join(finding.message for finding in findings),
     )
+
+
+def verdicts(findings: list[Finding]) -> Iterator[VerdictLine]:
+    """For a page, which lists them further down."""
+    if groups := by_severity(findings):
+        counts = ", ".join(plural(len(group), NOUNS[severity]) for severity, group in groups.items())
+        severity, gravest = next(iter(groups.items()))
+        codes = some_of(dict.fromkeys(finding.code for finding in gravest), 3)
+        yield VerdictLine("findings", "Findings", _TONES[severity], counts, f"{counts}: {codes}", "findings")

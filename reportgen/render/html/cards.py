@@ -11,8 +11,7 @@ from reportgen.core.record.index import CardBrief
 from reportgen.core.text import decode_document, printable
 from reportgen.discover.cards import CardFile
 
-_LONGEST_TITLE = 100
-_LONGEST_LEAD = 280
+_LONGEST_LINES = 260
 
 
 @dataclass
@@ -45,8 +44,8 @@ def render_card(file: CardFile, root: str) -> Card:
     images = Images(file.path.parent, file.folder, root)
     return Card(
         html=Markup(images.carry(markup)),
-        title=_clipped(prose.title_of(markup), _LONGEST_TITLE),
-        lead=_clipped(prose.first_lines(markup), _LONGEST_LEAD),
+        title=clipped(prose.title_of(markup)),
+        lead=clipped(prose.first_lines(markup)),
         brief=CardBrief(
             source=file.source,
             task=front_matter.task_of(front),
@@ -61,7 +60,8 @@ def render_card(file: CardFile, root: str) -> Card:
     )
 
 
-def _clipped(text: str, length: int) -> str:
-    if len(text) <= length:
+def clipped(text: str) -> str:
+    """To about two lines."""
+    if len(text) <= _LONGEST_LINES:
         return text
-    return textwrap.wrap(text[: 2 * length], length - 1)[0] + "…"
+    return "".join(textwrap.wrap(text[: 2 * _LONGEST_LINES], _LONGEST_LINES)[:1]) + "…"

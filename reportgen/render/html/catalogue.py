@@ -1,35 +1,24 @@
-"""The tables of the index: a row for each model, and one for each op."""
+"""The tables of the index: a row for each model, with variants together, and a row for each op."""
 
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
-from reportgen.core.record.index import Entry, HeadlineFigure, PortLine, VerdictLine
+from reportgen.core.record.index import Entry, Index, PortLine
 from reportgen.core.text import printable, shorten, some_of
-from reportgen.render.facts import ports
+from reportgen.render.facts import ports, variants
+from reportgen.render.facts.families import Family, families
 from reportgen.render.facts.findings import FindingsBrief, findings_brief
 from reportgen.render.facts.overview import assumptions
-from reportgen.render.facts.parts import Few, few, tally
-from reportgen.render.html.tables import Column
+from reportgen.render.html.catalogue_columns import Column, figure_columns, metric_columns, verdict_columns
+from reportgen.render.html.facets import Facet, facet_values, facets
+from reportgen.render.html.scatter import Point, Scatter, scatter
+from reportgen.site.addresses import family_anchor
 
-_MOST_PORTS = 3
-_MOST_TWINS = 20
+_MOST_PORTS = 2
 _MOST_USERS_IN_SIGHT = 4
-
-
-@dataclass(frozen=True)
-class PortsCell:
-    lines: Few[PortLine]
-    value: str
-
-
-@dataclass(frozen=True)
-class Twins:
-    """The models that have the same bytes."""
-
-    first_other: str
-    sources: str
+_POINT_STYLES = {"float32": "float", "float16": "float", "fake-quantized": "float", "opaque": "compiled"}
 
 
 @dataclass(frozen=True)
@@ -37,19 +26,35 @@ class ModelRow:
     entry: Entry
     folder: str
     file: str
-    twins: Twins | None
-    verdicts: dict[str, VerdictLine]
-    ports: tuple[PortsCell, PortsCell]
-    figures: dict[str, HeadlineFigure]
+    copy_of: str
+    old_source: str
+    """If it was renamed since the baseline."""
+    ports: str
+    inputs: str
+    outputs: str
     findings: FindingsBrief
     assumptions: str
+    facets: dict[str, list[str]]
+    point: Point
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """A family, or a model that has no variant."""
+
+    name: str
+    anchor: str
+    note: str
+    rows: list[ModelRow]
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    verdict_columns: list[Column]
-    figure_columns: list[Column]
-    rows: list[ModelRow]
+    columns: list[Column]
+    facets: list[Facet]
+    shelves: list[Shelf]
+    removed: list[str]
+    scatter: Scatter | None
 
 
 @dataclass(frozen=True)
@@ -59,48 +64,67 @@ class OpRow:
     summary: str
     """Stands for the links where they are many."""
     links: Markup
-    value: str
 
 
-def catalogue(entries: list[Entry]) -> Catalogue:
-    """It has a column for each verdict and figure that any model has."""
-    by_hash: dict[str, list[str]] = {}
-    for entry in entries:
-        by_hash.setdefault(entry.sha256, []).append(entry.source)
-    verdicts = {line.key: Column(line.key, line.label) for entry in entries for line in entry.overview.verdicts}
-    figures = _figure_columns(figure for entry in entries for figure in entry.overview.figures)
-    return Catalogue(list(verdicts.values()), figures, [_row(entry, by_hash[entry.sha256]) for entry in entries])
+def catalogue(index: Index) -> Catalogue:
+    found = sorted(families(index.models), key=lambda family: len(family.members) == 1)
+    stated, figures = metric_columns(found), figure_columns(found)
+    file_names = Counter(map(variants.file_name, index.models))
+    shelves = [_shelf(family, file_names) for family in found]
+    return Catalogue(
+        columns=[*stated, *figures, *verdict_columns(index.models)],
+        facets=facets(index.models),
+        shelves=shelves,
+        removed=[diff.source for diff in index.removed],
+        scatter=_scatter(stated, figures, [row.point for shelf in shelves for row in shelf.rows]),
+    )
 
 
-def _figure_columns(figures: Iterable[HeadlineFigure]) -> list[Column]:
-    columns = {}
-    for figure in figures:
-        if isinstance(figure.value, str):
-            columns[figure.key] = Column(figure.key, figure.label)
-        elif figure.key not in columns:
-            columns[figure.key] = Column(figure.key, figure.label, "number")
-    return list(columns.values())
+def _shelf(family: Family, file_names: Counter[str]) -> Shelf:
+    same_bytes: dict[str, list[Entry]] = {}
+    for entry in family.members:
+        same_bytes.setdefault(entry.sha256, []).append(entry)
+    rows = [_row(entry, copies[0], file_names) for copies in same_bytes.values() for entry in copies]
+    if len(rows) == 1:
+        return Shelf("", "", "", rows)
+    return Shelf(family.name, family_anchor(family.reference.source), variants.family_note(family), rows)
 
 
-def _row(entry: Entry, same_bytes: list[str]) -> ModelRow:
+def _row(entry: Entry, original: Entry, file_names: Counter[str]) -> ModelRow:
     folder, _, file = entry.source.rpartition("/")
-    other = next((source for source in same_bytes if source != entry.source), None)
     model = entry.overview
+    old_source = entry.changes.old_source if entry.changes else None
+    label = shorten(file if file_names[file] == 1 else entry.source, 30)
     return ModelRow(
         entry=entry,
         folder=folder,
         file=file,
-        twins=Twins(shorten(other, 32), ", ".join(same_bytes[:_MOST_TWINS])) if other else None,
-        verdicts={line.key: line for line in model.verdicts},
-        ports=(_ports_cell(model.inputs), _ports_cell(model.outputs)),
-        figures={figure.key: figure for figure in model.figures},
+        copy_of="" if original is entry else original.source,
+        old_source=old_source if old_source and old_source != entry.source else "",
+        ports=f"{_first_ports(model.inputs)} → {_first_ports(model.outputs)}",
+        inputs="; ".join(map(ports.brief_text, model.inputs)),
+        outputs="; ".join(map(ports.brief_text, model.outputs)),
         findings=findings_brief(entry.findings),
         assumptions=" ".join(assumptions(model)),
+        facets=facet_values(entry),
+        point=Point(entry.source, label, entry.page, _POINT_STYLES.get(entry.quantization, "integer")),
     )
 
 
-def _ports_cell(lines: list[PortLine]) -> PortsCell:
-    return PortsCell(few(lines, _MOST_PORTS), "; ".join(map(ports.brief_text, lines)))
+def _first_ports(lines: list[PortLine]) -> str:
+    shown = lines if len(lines) <= _MOST_PORTS else lines[:1]
+    more = f" and {len(lines) - 1:,} more" if len(shown) < len(lines) else ""
+    return (", ".join(map(ports.brief_text, shown)) or "none") + more
+
+
+def _scatter(stated: list[Column], figures: list[Column], points: list[Point]) -> Scatter | None:
+    """It opens on size against the commonest metric, if enough models have that, or else against MACs."""
+    dimensions = {column.key: column.dimension for column in (*stated, *figures) if column.dimension}
+    if len(points) < 2 or len(dimensions) < 2:
+        return None
+    common = [column.key for column in stated if len(column.cells) >= max(2, len(points) / 4)]
+    up = next(dimensions[key] for key in (*common, "macs", *dimensions) if key in dimensions and key != "bytes")
+    return scatter(list(dimensions.values()), dimensions["bytes"], up, points)
 
 
 def op_rows(entries: list[Entry]) -> list[OpRow]:
@@ -117,4 +141,4 @@ def _op_row(op: str, users: list[Entry]) -> OpRow:
         f'<a href="{entry.page}">{escape(printable(entry.source))}</a> ×{entry.op_counts[op]}' for entry in users
     )
     summary = some_of((entry.source for entry in users), 3) if len(users) > _MOST_USERS_IN_SIGHT else ""
-    return OpRow(op, len(users), summary, Markup(links), tally((entry.source, entry.op_counts[op]) for entry in users))
+    return OpRow(op, len(users), summary, Markup(links))

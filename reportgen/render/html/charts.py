@@ -1,4 +1,4 @@
-"""The charts of a model's page and of the index."""
+"""The charts of a model's page."""
 
 import math
 from collections.abc import Iterator
@@ -9,13 +9,12 @@ from markupsafe import Markup
 from reportgen.core.model import Graph
 from reportgen.core.quantized import formula
 from reportgen.core.record.device import Placement
-from reportgen.core.record.index import Entry
 from reportgen.core.record.report import Report
-from reportgen.core.text import rounded_count, shorten, size_text
+from reportgen.core.text import shorten, size_text
 from reportgen.formats.table import FORMATS
-from reportgen.render.facts.figures import in_a_line
 from reportgen.render.facts.parts import tensor_fragment
-from reportgen.render.html.plot import Axis, LogAxis, Mark, SignedLogAxis, plot
+from reportgen.render.html.axes import Axis, LogAxis, SignedLogAxis
+from reportgen.render.html.plot import Mark, plot
 
 _MOST_MARKS = 600
 
@@ -90,7 +89,7 @@ def arena(report: Report) -> Chart | None:
         return (buffer.graph, buffer.tensor) in at_peak
 
     shown = sorted(plan, key=lambda buffer: (not is_at_peak(buffer), -buffer.bytes))[:_MOST_MARKS]
-    marks = [_buffer_mark(report, buffer, "peak" if is_at_peak(buffer) else "plain") for buffer in shown]
+    marks = [_buffer_mark(report, buffer, "peak" if is_at_peak(buffer) else "") for buffer in shown]
     svg = plot("Arena offset and lifetime of each tensor", marks, _op_axis(), Axis("offset", size_text, base=2))
     which = ", for the largest ones" if len(shown) < len(plan) else ""
     return Chart(svg, f"Where and when each tensor lives{which}. Orange: alive at the peak.")
@@ -106,27 +105,3 @@ def _buffer_mark(report: Report, buffer: Placement, style: str) -> Mark:
         f"#{tensor_fragment(buffer.graph, buffer.tensor)}",
         style,
     )
-
-
-def _size_and_macs(entry: Entry) -> str:
-    return in_a_line([figure for figure in entry.overview.figures if figure.key in ("bytes", "macs")])
-
-
-def size_against_macs(entries: list[Entry]) -> Chart | None:
-    blue, *orange = dict.fromkeys(each.traits.family for each in FORMATS.values())
-    marks = [
-        Mark(
-            (entry.bytes, entry.bytes),
-            (entry.macs, entry.macs),
-            f"{entry.source}: {_size_and_macs(entry)}",
-            entry.page,
-            "dot" if FORMATS[entry.format].traits.family == blue else "dot peak",
-        )
-        for entry in entries
-        if entry.macs
-    ]
-    if not marks:
-        return None
-    across, up = LogAxis("file size", size_text, base=4), LogAxis("MACs", rounded_count)
-    svg = plot("File size against MACs for each model", marks, across, up, smallest=8)
-    return Chart(svg, f"Blue: {blue}. Orange: {', '.join(orange)}. Models with unknown or no MACs are left out.")

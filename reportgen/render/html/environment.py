@@ -1,7 +1,7 @@
 """The jinja2 environment. It is always the sandbox, so a user's template runs under the same rules as ours."""
 
 import contextlib
-import json
+import re
 import traceback
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,12 +9,14 @@ from typing import Any
 
 from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup, escape
 
 from reportgen import __version__
 from reportgen.core import text
 from reportgen.errors import UsageError
 from reportgen.render.facts import figures, parts, ports
+from reportgen.site.references import Inliner
 from reportgen.site.theme import Theme, default_files
 
 
@@ -25,8 +27,7 @@ def _list_items(items: Iterable[str]) -> Markup:
 
 def _cell_attribute(value: str | float | None) -> Markup:
     """What scripts sort, filter and export a cell by, whatever it shows. None is unknown."""
-    encoded = json.dumps(_shown(value), ensure_ascii=False)
-    return Markup('data-cell="{}"').format(encoded)
+    return Markup("data-cell='{}'").format(htmlsafe_json_dumps(_shown(value)))
 
 
 _FILTERS = {
@@ -56,7 +57,12 @@ def environment(theme: Theme) -> ImmutableSandboxedEnvironment:
     files = theme.files() | {f"default/{name}": source for name, source in default_files().items()}
 
     def load(name: str) -> tuple[str, str, None] | None:
-        return (text.decode_document(files[name]), name, None) if name in files else None
+        if name not in files:
+            return None
+        source = text.decode_document(files[name])
+        # Our own indents would be a tenth of each page. A user's may be inside <pre>.
+        is_ours = files[name] is default_files().get(name.removeprefix("default/"))
+        return re.sub(r"(?m)^ +", "", source) if is_ours else source, name, None
 
     made = ImmutableSandboxedEnvironment(
         loader=FunctionLoader(load),
@@ -69,9 +75,10 @@ def environment(theme: Theme) -> ImmutableSandboxedEnvironment:
         optimized=False,  # it finds nothing to fold here, and compiling is on every worker's path
     )
     made.filters |= _FILTERS
+    made.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     ours = default_files()
     extra_styles = [name for name, _ in theme.overrides if name.endswith(".css") and name not in ours]
-    made.globals |= {"site_title": theme.title, "version": __version__, "extra_styles": extra_styles}
+    made.globals |= {"site_title": theme.title, "version": __version__, "extra_styles": extra_styles, "is_alone": False}
     return made
 
 
@@ -95,3 +102,14 @@ def render(theme: Theme, name: str, **context: Any) -> bytes:
             frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".html")]
             place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else name
         raise UsageError(f"The template {place}, failed: {type(error).__name__}: {error}") from error
+
+
+def render_alone(theme: Theme, name: str, **context: Any) -> bytes:
+    """A page that is no part of a site, such as a diff. Its styles, and all that overrides link to, are inside it."""
+    files = theme.files()
+    page = render(theme, name, root="", is_alone=True, **context).decode()
+    return (
+        Inliner({path for path in files if path.startswith("assets/")}, files.__getitem__)
+        .whole_page(page, name)
+        .encode()
+    )

@@ -2,36 +2,79 @@
 
 from dataclasses import dataclass
 
-from markupsafe import Markup
-
-from reportgen.core.record.index import Overview
+from reportgen.core.record.index import Overview, VerdictLine
 from reportgen.core.record.report import Report
-from reportgen.render.facts import file, interface, ports
+from reportgen.render.facts import findings, interface
+from reportgen.render.facts.ends import EndsFacts, ends_facts
 from reportgen.render.facts.overview import overview
-from reportgen.render.html.picture import inline_picture
+from reportgen.render.facts.parts import Few, few
+from reportgen.render.facts.ports import PortFacts, PortTable, port_table
+from reportgen.render.html.cards import Card, clipped
+from reportgen.render.html.picture import InlinePicture, inline_picture
+from reportgen.site.addresses import PAGE_TO_TOP
+
+_MOST_INPUTS, _MOST_OUTPUTS = 3, 4
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What the model is, by its card or else by its embedded metadata."""
+
+    folder: str
+    file: str
+    title: str
+    lead: str
+    task: str
+    licence: str
 
 
 @dataclass(frozen=True)
 class FirstScreen:
+    identity: Identity
     overview: Overview
     state: str
-    given_name: str
     download: str | None
-    picture: Markup | None
-    ports: ports.PortTable
+    verdicts: list[VerdictLine]
+    picture: InlinePicture | None
+    ports: PortTable
+    first_ports: dict[str, Few[PortFacts]]
+    ends: EndsFacts | None
     alternatives: list[interface.Alternatives]
 
+    @property
+    def has_more_on_ports(self) -> bool:
+        is_cut = any(side.hidden for side in self.first_ports.values())
+        has_notes = any(port.description or port.accepts for port in (*self.ports.inputs, *self.ports.outputs))
+        return is_cut or has_notes or bool(self.ends or self.alternatives or self.overview.ports_caveat)
 
-def first_screen(report: Report, download: str | None, root: str) -> FirstScreen:
-    """A relative `download` starts at the site's top, to which `root` leads."""
+
+def first_screen(report: Report, card: Card | None, download: str | None) -> FirstScreen:
+    """A relative `download` starts at the site's top."""
     if download and "://" not in download and not download.startswith("/"):
-        download = root + download
+        download = PAGE_TO_TOP + download
+    model, table = overview(report), port_table(report)
     return FirstScreen(
-        overview=overview(report),
+        identity=_identity(report, card or Card()),
+        overview=model,
         state=interface.freezing_state(report),
-        given_name=file.given_name(report),
         download=download,
+        verdicts=[*model.verdicts, *findings.verdicts(report.findings)],
         picture=inline_picture(report),
-        ports=ports.port_table(report),
+        ports=table,
+        first_ports={"Input": few(table.inputs, _MOST_INPUTS), "Output": few(table.outputs, _MOST_OUTPUTS)},
+        ends=ends_facts(report),
         alternatives=interface.alternatives(report),
+    )
+
+
+def _identity(report: Report, card: Card) -> Identity:
+    folder, _, file = report.source.rpartition("/")
+    about = report.metadata.about if report.metadata else {}
+    return Identity(
+        folder=folder,
+        file=file,
+        title=card.title or clipped(about.get("Name", "")),
+        lead=card.lead or clipped(about.get("Description", "")),
+        task=card.brief.task if card.brief else "",
+        licence=(card.brief and card.brief.licence) or about.get("Licence", ""),
     )

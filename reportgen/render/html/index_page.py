@@ -7,11 +7,10 @@ from reportgen.core.record.index import Index
 from reportgen.core.record.report import Report
 from reportgen.core.serial import to_json
 from reportgen.render.facts import changes
-from reportgen.render.html import charts
 from reportgen.render.html.cards import Card
 from reportgen.render.html.catalogue import catalogue, op_rows
 from reportgen.render.html.environment import render
-from reportgen.render.html.scripts import data_script
+from reportgen.render.html.search_data import models_script
 from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, INDEX_SCHEMA, NO_JEKYLL, RECORD_SCHEMA
 from reportgen.site.theme import Theme
 
@@ -30,13 +29,11 @@ def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, byte
         card=card,
         total_bytes=sum(entry.bytes for entry in index.models),
         changes=changes.index_changes(index) if index.diffs else None,
-        catalogue=catalogue(index.models),
+        catalogue=catalogue(index),
         op_rows=op_rows(index.models),
-        scatter=charts.size_against_macs(index.models),
+        page_scripts=["chart", "catalogue"],
     )
-    files["assets/models.js"] = data_script(
-        [(entry.source, entry.page, list(entry.op_counts)) for entry in index.models]
-    )
+    files["assets/models.js"] = models_script(index.models)
     files[INDEX_DATA] = to_json(replace(index, files=sorted({*index.files, *files, INDEX_DATA})))
     return files
 

@@ -11,14 +11,13 @@ from reportgen.render.html.cards import Card
 from reportgen.render.html.environment import render
 from reportgen.render.html.first_screen import first_screen
 from reportgen.render.html.picture import picture_file
+from reportgen.render.html.search_data import names_script
 from reportgen.render.html.sections import Page, fill_sections
 from reportgen.render.html.tables import node_table, tensor_table
 from reportgen.render.html.viewer import svg_file
 from reportgen.render.html.viewer_data import viewer_files
-from reportgen.site.addresses import INDEX_PAGE, PICTURE_FILE, RECORD_FILE, model_folder
+from reportgen.site.addresses import INDEX_PAGE, PAGE_TO_TOP, PICTURE_FILE, RECORD_FILE, model_folder
 from reportgen.site.theme import Theme
-
-_ROOT = "../../"
 
 
 def model_files(
@@ -34,18 +33,22 @@ def model_files(
     if report.architecture and (picture := picture_file(report)):
         files[PICTURE_FILE] = picture
         report = replace(report, architecture=replace(report.architecture, svg=f"{folder}/{PICTURE_FILE}"))
+    opening = first_screen(report, card, download)
     files[INDEX_PAGE] = render(
         theme,
         "model.html",
-        root=_ROOT,
+        root=PAGE_TO_TOP,
         report=report,
         page=f"{folder}/{INDEX_PAGE}",
-        first_screen=first_screen(report, download, _ROOT),
-        sections=fill_sections(Page(report, drawings, card, nodes, tensors)),
+        first_screen=opening,
+        sections=fill_sections(Page(report, opening, drawings, card, nodes, tensors)),
     )
     if nodes.is_long or tensors.is_long:
-        files["listing.html"] = render(theme, "listing.html", root=_ROOT, report=report, nodes=nodes, tensors=tensors)
+        files["listing.html"] = render(
+            theme, "listing.html", root=PAGE_TO_TOP, report=report, nodes=nodes, tensors=tensors
+        )
     files |= viewer_files(report, drawings, nodes, tensors)
+    files["names.js"] = names_script(report)
     files[RECORD_FILE] = to_json(report)
     return {f"{folder}/{name}": content for name, content in files.items()} | (card.images if card else {})
 

@@ -8,6 +8,7 @@ from reportgen.draw.drawing import Drawing
 from reportgen.render.facts import changes, conversion, cost, deployment, file, memory, probing, quantization, usage
 from reportgen.render.html import bars, charts
 from reportgen.render.html.cards import Card
+from reportgen.render.html.first_screen import FirstScreen
 from reportgen.render.html.tables import Table
 from reportgen.render.html.viewer import viewer_facts
 
@@ -17,6 +18,7 @@ class Page:
     """What a model's page is made from."""
 
     report: Report
+    first_screen: FirstScreen
     drawings: list[Drawing]
     card: Card | None
     nodes: Table
@@ -52,19 +54,20 @@ def from_record(facts: Callable[[Report], object]) -> Callable[[Page], object]:
 
 SECTIONS = [
     Section("changes", "Changes", "changes", from_record(changes.baseline_facts)),
-    Section("ops", "Ops", "ops", from_record(cost.op_facts), bars.op_bars),
-    Section("graph", "Graph", "graph", lambda page: viewer_facts(page.report, page.drawings)),
+    Section("card", "Card", "card", lambda page: page.card),
+    Section("ports", "Inputs and outputs", "ports", lambda page: page.first_screen.has_more_on_ports or None),
     Section("usage", "Using it", "usage", from_record(usage.usage_facts)),
     Section("conversion", "Conversion", "usage", from_record(conversion.conversion_facts)),
+    Section("graph", "Graph", "graph", lambda page: viewer_facts(page.report, page.drawings)),
+    Section("deployment", "Deployment", "analyses", from_record(deployment.deployment_facts)),
     Section("quantization", "Quantization", "analyses", from_record(quantization.quantization_facts), charts.scales),
     Section("cost", "Cost", "analyses", from_record(cost.cost_facts), bars.cost_bars),
     Section("memory", "Memory", "analyses", from_record(memory.memory_facts), charts.arena),
-    Section("deployment", "Deployment", "analyses", from_record(deployment.deployment_facts)),
     Section("inner", "Inner tensors", "analyses", from_record(probing.probe_examples)),
-    Section("card", "Card", "card", lambda page: page.card),
+    Section("ops", "Ops", "ops", from_record(cost.op_facts), bars.op_bars),
+    Section("file", "File", "file", from_record(file.file_facts)),
     Section("nodes", "Nodes", "tables", lambda page: page.nodes),
     Section("tensors", "Tensors", "tables", lambda page: page.tensors),
-    Section("file", "File", "file", from_record(file.file_facts)),
 ]
 """In the order of the page."""
 

@@ -1,6 +1,7 @@
 """The tables of every node and every tensor. The same rows feed the page, the viewer's panel and the CSV."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,14 +9,15 @@ from markupsafe import Markup, escape
 
 from reportgen.core.model import Graph, Node, Quantization, Tensor
 from reportgen.core.record.report import Report
-from reportgen.core.text import UNKNOWN, printable, shape_text, value_text
+from reportgen.core.text import count_text, printable, shape_text, value_text
 from reportgen.formats.table import FORMATS
 from reportgen.formats.traits import Traits
 from reportgen.render.facts import nodes, tensors
 
-# Longer tables put their first rows on the page and all of them in a listing.
+# These are for readers without scripts. Longer tables have their first rows in the page, and go on in a listing.
 _WHOLE_TABLE_ROWS = 1000
 _FIRST_ROWS = 100
+_MOST_DETAIL_BYTES = 16_000
 
 
 class Measure(NamedTuple):
@@ -76,39 +78,53 @@ class Table:
     addresses: list[str]
     rows: list[list[Cell]]
     note: str
+    in_use: list[bool]
+    """For each row, whether inference needs it."""
 
     @property
     def is_long(self) -> bool:
         return len(self.rows) > _WHOLE_TABLE_ROWS
 
+    @cached_property
+    def listed(self) -> list[int]:
+        """A long table is mostly training and functions that nothing calls, which only scripts and the record give."""
+        return [at for at, is_used in enumerate(self.in_use) if is_used or not self.is_long]
+
+    @property
+    def lists_all(self) -> bool:
+        return len(self.listed) == len(self.rows)
+
+    @cached_property
+    def lists_values(self) -> bool:
+        """Whether every channel's value is written out."""
+        details = (cell.details for at in self.listed for cell in self.rows[at] if isinstance(cell, Measure))
+        return sum(map(len, details)) <= _MOST_DETAIL_BYTES
+
     def html(self, whole: bool = False) -> Markup:
-        """Written here because a template takes ten times as long over so many cells."""
-        count = len(self.rows) if whole or not self.is_long else _FIRST_ROWS
-        kinds = [column.kind for column in self.columns]
-        return Markup(
-            "\n".join(
-                f'<tr id="{address}"><td class="number"><a href="#{address}">{row[0]}</a></td>'
-                + "".join(map(_cell_html, kinds[1:], row[1:]))
-                + "</tr>"
-                for address, row in zip(self.addresses[:count], self.rows[:count], strict=True)
-            )
-        )
+        """As terse as HTML allows, since tables.js makes its own rows. A template would take ten times as long."""
+        lines = []
+        for at in self.listed[: _FIRST_ROWS if self.is_long and not whole else None]:
+            index, *cells = self.rows[at]
+            while cells[-1:] == [""]:
+                cells.pop()
+            texts = "".join([f"<td>{_cell_html(cell, self.lists_values)}" for cell in cells])
+            lines.append(f"<tr id={self.addresses[at]}><td>{index}{texts}")
+        return Markup("\n".join(lines))
 
 
-def _cell_html(kind: str, cell: Cell) -> str:
+def _cell_html(cell: Cell, with_details: bool) -> str:
     if isinstance(cell, Measure):  # numbers only, so nothing to escape
-        if cell.details:
-            return f"<td><details><summary>{cell.text}</summary>{cell.details}</details></td>"
-        return f"<td>{cell.text}</td>"
+        if cell.details and with_details:
+            return f"<details><summary>{cell.text}</summary>{cell.details}</details>"
+        return cell.text
     if not isinstance(cell, str):
-        return f'<td class="number">{UNKNOWN}</td>' if cell is None else f'<td class="number">{cell:,}</td>'
-    if not cell:
-        return "<td></td>"
-    text = escape(cell) if "<" in cell or "&" in cell or ">" in cell or '"' in cell else cell
-    return f"<td>{text}</td>" if kind == "text" else f'<td><span class="{kind}">{text}</span></td>'
+        return count_text(cell)
+    return escape(cell) if "<" in cell or "&" in cell or ">" in cell or '"' in cell else cell
 
 
-def _table(report: Report, prefix: str, columns: list[Column], rows: list[list[list[Cell]]], note: str = "") -> Table:
+def _table(
+    report: Report, prefix: str, columns: list[Column], rows: list[list[list[Cell]]], in_use: list[bool], note: str = ""
+) -> Table:
     """From each graph's rows. Columns that are empty throughout are dropped."""
     addresses = [f"{prefix}-{at}-{index}" for at, part in enumerate(rows) for index in range(len(part))]
     several = len(report.graphs) > 1
@@ -122,13 +138,23 @@ def _table(report: Report, prefix: str, columns: list[Column], rows: list[list[l
         Column("graph", FORMATS[report.format].traits.subgraph_noun, "long"),
     ]
     kept = [at for at, column in enumerate(columns) if column.stays_when_empty or any(row[at] != "" for row in full)]
-    return Table([columns[at] for at in kept], addresses, [[row[at] for at in kept] for row in full], note)
+    return Table([columns[at] for at in kept], addresses, [[row[at] for at in kept] for row in full], note, in_use)
 
 
 def node_table(report: Report) -> Table:
     traits = FORMATS[report.format].traits
     rows = [[_node_row(report, graph, node, traits) for node in graph.nodes] for graph in report.graphs]
-    return _table(report, "node", _NODE_COLUMNS, rows)
+    in_use = [_is_in_use(graph, node) for graph in report.graphs for node in graph.nodes]
+    return _table(report, "node", _NODE_COLUMNS, rows, in_use)
+
+
+def _is_in_use(graph: Graph, node: Node) -> bool:
+    return graph.used and node.part == "model"
+
+
+def _tensors_in_use(graph: Graph) -> list[bool]:
+    used = {index for node in graph.nodes if _is_in_use(graph, node) for index in (*node.inputs, *node.outputs)}
+    return [index in used for index in range(len(graph.tensors))]
 
 
 def _node_row(report: Report, graph: Graph, node: Node, traits: Traits) -> list[Cell]:
@@ -149,7 +175,8 @@ def _node_row(report: Report, graph: Graph, node: Node, traits: Traits) -> list[
 def tensor_table(report: Report) -> Table:
     traits = FORMATS[report.format].traits
     rows = [[_tensor_row(tensor, traits) for tensor in graph.tensors] for graph in report.graphs]
-    return _table(report, "tensor", _TENSOR_COLUMNS, rows, tensors.shapes_note(traits))
+    in_use = [is_used for graph in report.graphs for is_used in _tensors_in_use(graph)]
+    return _table(report, "tensor", _TENSOR_COLUMNS, rows, in_use, tensors.shapes_note(traits))
 
 
 def _tensor_row(tensor: Tensor, traits: Traits) -> list[Cell]:

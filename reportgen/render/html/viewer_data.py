@@ -6,7 +6,6 @@ from reportgen.core.record.report import Report
 from reportgen.core.text import printable
 from reportgen.draw.drawing import Drawing
 from reportgen.formats.table import FORMATS
-from reportgen.formats.traits import Traits
 from reportgen.render.facts import probing
 from reportgen.render.facts.nodes import option_pairs
 from reportgen.render.html.scripts import data_script
@@ -27,7 +26,7 @@ def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors:
         "probe": {"tensors": probing.needing_probe(report), "advice": probing.ADVICE},
         **_wiring(report, drawings),
     }
-    return {"data.js": data_script(data), "names.js": data_script(_names(report, traits)), **view_files}
+    return {"data.js": data_script(data), **view_files}
 
 
 def _views(drawings: list[Drawing]) -> tuple[list[dict[str, Any]], dict[str, bytes]]:
@@ -66,15 +65,6 @@ def _tables(nodes: Table, tensors: Table) -> dict[str, Any]:
         for name, table in (("node", nodes), ("tensor", tensors))
     }
     return {"tables": tables, "cells": list(cells)}
-
-
-def _names(report: Report, traits: Traits) -> list[tuple[list[str], list[str]]]:
-    """Each graph's nodes and tensors. Tensors that are named after their nodes would only repeat them."""
-    names = []
-    for graph in report.graphs:
-        tensors = graph.tensors if traits.tensors_go_by_index else []
-        names.append(([printable(node.name) for node in graph.nodes], [printable(tensor.name) for tensor in tensors]))
-    return names
 
 
 def _wiring(report: Report, drawings: list[Drawing]) -> dict[str, Any]:
