@@ -67,7 +67,7 @@ def _model_table(entries: list[Entry]) -> list[str]:
         [
             code(entry.source),
             entry.overview.format,
-            entry.quantization,
+            entry.overview.quantization,
             *map(figures.cell_text, _table_figures(entry)),
             f"`{entry.sha256}`",
         ]

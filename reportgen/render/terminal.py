@@ -29,7 +29,7 @@ def columns(headings: Sequence[str], rows: Sequence[Sequence[str]], indent: str 
 
 def show_lines(report: Report, with_tensors: bool) -> Iterator[str]:
     model = overview(report)
-    yield f"{report.source}: {model.format}, {report.quantization.verdict}"
+    yield f"{report.source}: {model.format}, {report.quantization.label}"
     yield figures.in_a_line(model.figures)
     yield from (f"{verdict.label}: {verdict.text}" for verdict in model.verdicts)
     yield from ("", f"Inputs ({len(model.inputs)})", *_ports(report, report.inputs, model.inputs))

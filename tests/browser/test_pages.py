@@ -90,7 +90,7 @@ def test_index_csv_holds_values_and_says_what_is_assumed(visit, site):
         assert (row["Size"], row["MACs"]) == (str(entry["bytes"]), str(entry["macs"]).replace("None", "unknown"))
         assert ("MACs at the assumed size" in row["Assumptions"]) == entry["macs_assume_size"]
     assert "no signature" in rows["training.pb"]["Assumptions"]
-    assert (rows["training.pb"]["Arena"], rows[SOURCE]["Assumptions"]) == ("", "")
+    assert (rows["training.pb"]["Activations"], rows[SOURCE]["Assumptions"]) == ("", "")
 
 
 def test_scales_sort_as_numbers_among_per_channel_ones(visit):

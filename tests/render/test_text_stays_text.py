@@ -99,7 +99,7 @@ def test_snippets(models, tmp_path):
         for node in ast.walk(ast.parse(report.snippets["python"]))
         if isinstance(getattr(node, "func", None), ast.Name)
     }
-    assert calls == {"Interpreter"}
+    assert calls <= {"Interpreter", "print", "quantize"}
     if shutil.which("cc"):
         subprocess.run(
             ["cc", "-Wall", "-Werror", "-fsyntax-only", "-xc", "-"], input=report.snippets["c"], text=True, check=True

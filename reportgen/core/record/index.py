@@ -79,6 +79,7 @@ class Overview(Struct, omit_defaults=True):
     """A model in words, as every output shows it. The wording may change between releases."""
 
     format: str = ""
+    quantization: str = ""
     figures: list[HeadlineFigure] = []
     verdicts: list[VerdictLine] = []
     inputs: list[PortLine] = []

@@ -10,6 +10,7 @@ def overview(report: Report) -> Overview:
     traits = FORMATS[report.format].traits
     return Overview(
         format=traits.title,
+        quantization=report.quantization.label,
         figures=figures.headline_figures(report),
         verdicts=verdicts.verdict_lines(report),
         inputs=[ports.port_line(port, traits) for port in report.inputs],

@@ -61,16 +61,16 @@ def _role_text(port: Port) -> str:
 
 
 def _shape_note(port: Port, traits: Traits) -> ShapeNote | None:
-    if port.suggested_shape is not None and not traits.stores_shapes:
+    if port.suggested_shape is not None and not tensors.is_as_stored(port, traits):
         shape = shape_text(port.suggested_shape)
-        if port.role == "data" and not port.accepts:
+        if port.reason if traits.stores_shapes else port.role == "data" and not port.accepts:
             return ShapeNote("stated", shape, is_to_use=True)
         return ShapeNote("suggested", shape, is_to_use=True, is_guess=True)
     if port.allocated_shape:
         return ShapeNote("once allocated", shape_text(port.allocated_shape), is_to_use=True)
     if port.assumed_shape is None:
         return None
-    if traits.stores_shapes:
+    if tensors.is_as_stored(port, traits):
         return ShapeNote("dynamic, stored as", shape_text(port.assumed_shape))
     return ShapeNote("assumed", shape_text(port.assumed_shape), is_guess=True)
 

@@ -31,7 +31,7 @@ def quantization_facts(report: Report) -> QuantizationFacts:
         links.append(Link(node.name, node_fragment(graph, index), node.op))
     can_tell = FORMATS[report.format].traits.stores_scales and summary.verdict != "opaque"
     return QuantizationFacts(
-        verdict=summary.verdict,
+        verdict=summary.label,
         explanation=summary.explanation,
         port_types=f"Inputs: {_types(report.inputs)}. Outputs: {_types(report.outputs)}.",
         float_ops=tally(Counter(link.note for link in links).most_common()),

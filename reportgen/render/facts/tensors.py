@@ -37,11 +37,18 @@ def range_text(quantization: Quantization | None) -> str:
     return f"{low} to {high}, {quantization.bits} bits{channels}"
 
 
+def is_as_stored(tensor: Tensor, traits: Traits) -> bool:
+    """Whether the size that stands in for an open shape is the file's own."""
+    return traits.stores_shapes and tensor.shape_source == "stored"
+
+
 def shape_with_assumption(tensor: Tensor, traits: Traits) -> str:
+    if tensor.allocated_shape is not None:
+        return f"{shape_text(tensor.shape)}, once allocated {shape_text(tensor.allocated_shape)}"
     if tensor.assumed_shape is None:
         return shape_text(tensor.shape)
     working = shape_text(tensor.assumed_shape)
-    note = f"stored as {working}" if traits.stores_shapes else assumed(working)
+    note = f"stored as {working}" if is_as_stored(tensor, traits) else assumed(working)
     return f"{shape_text(tensor.shape)}, {note}"
 
 

@@ -57,7 +57,7 @@ def family_note(family: Family) -> str:
 
 
 def _form(entry: Entry) -> str:
-    return f"{entry.overview.format} {'compiled' if entry.quantization == 'opaque' else entry.quantization}"
+    return f"{entry.overview.format} {entry.overview.quantization}"
 
 
 def variant_labels(family: Family) -> dict[str, str]:

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable
 
 from reportgen.core.record.index import VerdictLine
 from reportgen.core.record.report import Report
-from reportgen.render.facts import changes
+from reportgen.render.facts import budgets, changes, targets
 
 VERDICTS: list[Callable[[Report], Iterable[VerdictLine]]] = [
     changes.verdicts,
+    budgets.verdicts,
+    targets.verdicts,
 ]
 """Each gives as many lines as apply to the model, or none."""
 

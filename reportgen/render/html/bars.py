@@ -7,6 +7,7 @@ from typing import NamedTuple
 from reportgen.core.ops import family
 from reportgen.core.record.report import Report
 from reportgen.draw.families import FAMILY_COLOURS
+from reportgen.render.facts.cost import graphs_by_signature
 from reportgen.render.facts.parts import node_fragment
 
 _TOP_LAYERS = 10
@@ -54,17 +55,21 @@ def op_bars(report: Report) -> Bars:
     return Bars("Ops", "Op", "Count", _scaled(parts))
 
 
-def cost_bars(report: Report) -> list[Bars]:
+def _mac_bars(report: Report, scope: str, graphs: Iterable[int]) -> Bars:
     macs = (
         _layer(report, at, index, node.macs)
-        for at, graph in enumerate(report.graphs)
-        for index, node in enumerate(graph.nodes)
+        for at in graphs
+        for index, node in enumerate(report.graphs[at].nodes)
         if node.macs and not node.calls
     )
+    return Bars(f"Layers with the most MACs{scope}", "Layer", "MACs", _scaled(macs, _TOP_LAYERS))
+
+
+def cost_bars(report: Report) -> list[Bars]:
     weights = (_layer(report, graph, index, size) for graph, index, size in report.cost.weight_bytes)
     contents = (Part(share.label, share.bytes) for share in report.cost.file_bytes)
     tables = [
-        Bars("Layers with the most MACs", "Layer", "MACs", _scaled(macs, _TOP_LAYERS)),
+        *(_mac_bars(report, scope, graphs) for scope, graphs in graphs_by_signature(report)),
         Bars("Layers with the most weight bytes", "Layer", "Bytes", _scaled(weights, _TOP_LAYERS)),
         Bars("Where the file's bytes go", "Content", "Bytes", _scaled(contents)),
     ]

@@ -13,7 +13,7 @@ from reportgen.render.html.scatter import Dimension, dimension
 _MOST_METRICS = 24
 # Where the table is too wide, a column of a higher rank is the first to go.
 _FIGURE_RANKS = {"bytes": 0, "macs": 3, "parameters": 6, "runtime": 7, "ops": 8}
-_OTHER_FIGURE_RANK, _VERDICT_RANK, _FIRST_METRIC_RANK, _OTHER_METRIC_RANK = 4, 2, 1, 5
+_OTHER_FIGURE_RANK, _VERDICT_RANK, _FIRST_METRIC_RANK, _MINOR_RANK = 4, 2, 1, 5
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def metric_columns(families: list[Family]) -> list[Column]:
     stated = metrics.metrics_by_source([entry for entry, _ in _with_references(families)])
     counts = Counter(label for own in stated.values() for label in own)
     columns = {
-        label: Column(f"metric:{label}", label, "number", _OTHER_METRIC_RANK if place else _FIRST_METRIC_RANK)
+        label: Column(f"metric:{label}", label, "number", _MINOR_RANK if place else _FIRST_METRIC_RANK)
         for place, (label, _) in enumerate(counts.most_common(_MOST_METRICS))
     }
     for entry, reference in _with_references(families):
@@ -91,7 +91,9 @@ def verdict_columns(entries: list[Entry]) -> list[Column]:
     columns: dict[str, Column] = {}
     for entry in entries:
         for line in entry.overview.verdicts:
-            column = columns.setdefault(line.key, Column(line.key, line.label, "verdict", _VERDICT_RANK))
+            column = columns.setdefault(line.key, Column(line.key, line.label, "verdict", _MINOR_RANK))
+            if line.tone != "neutral":
+                column.rank = _VERDICT_RANK
             link = f"{entry.page}#{line.section}"
             column.cells[entry.source] = Cell(line.brief, line.brief, tone=line.tone, link=link, details=line.text)
     return list(columns.values())

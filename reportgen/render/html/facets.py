@@ -1,5 +1,6 @@
 """The catalogue's filters. Each is a menu, and a key in the address."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from reportgen.core.record.index import Entry
 from reportgen.render.facts.findings import NOUNS, by_severity
 
 _LABELS = {"format": "Format", "quantization": "Quantization", "findings": "Findings", "task": "Task"}
+_FIGURE = re.compile(r"(?<![\w-])\d")
 _TONES = {"good": "passes", "warning": "in doubt", "bad": "fails", "neutral": "unknown"}
 
 
@@ -24,14 +26,14 @@ def facet_values(entry: Entry) -> dict[str, list[str]]:
     codes = list(dict.fromkeys(finding.code for finding in entry.findings))
     values: dict[str, list[str]] = {
         "format": [entry.overview.format],
-        "quantization": [entry.quantization],
+        "quantization": [entry.overview.quantization],
         "findings": severities + codes or ["none"],
     }
     if entry.card and entry.card.task:
         values["task"] = [entry.card.task]
     for line in entry.overview.verdicts:
         # A verdict that is a figure would be a choice of its own for each model.
-        values[line.key] = [_TONES[line.tone] if any(map(str.isdigit, line.brief)) else line.brief]
+        values[line.key] = [_TONES[line.tone] if _FIGURE.search(line.brief) else line.brief]
     return values
 
 

@@ -5,7 +5,19 @@ from dataclasses import dataclass
 
 from reportgen.core.record.report import Report
 from reportgen.draw.drawing import Drawing
-from reportgen.render.facts import changes, conversion, cost, deployment, file, memory, probing, quantization, usage
+from reportgen.render.facts import (
+    budgets,
+    changes,
+    conversion,
+    cost,
+    deployment,
+    file,
+    memory,
+    probing,
+    quantization,
+    targets,
+    usage,
+)
 from reportgen.render.html import bars, charts
 from reportgen.render.html.cards import Card
 from reportgen.render.html.first_screen import FirstScreen
@@ -55,10 +67,12 @@ def from_record(facts: Callable[[Report], object]) -> Callable[[Page], object]:
 SECTIONS = [
     Section("changes", "Changes", "changes", from_record(changes.baseline_facts)),
     Section("card", "Card", "card", lambda page: page.card),
-    Section("ports", "Inputs and outputs", "ports", lambda page: page.first_screen.has_more_on_ports or None),
+    Section("ports", "Ports", "ports", lambda page: page.first_screen.has_more_on_ports or None),
     Section("usage", "Using it", "usage", from_record(usage.usage_facts)),
     Section("conversion", "Conversion", "usage", from_record(conversion.conversion_facts)),
     Section("graph", "Graph", "graph", lambda page: viewer_facts(page.report, page.drawings)),
+    Section("targets", "Where it runs", "analyses", from_record(targets.target_facts)),
+    Section("budget", "Budget", "analyses", from_record(budgets.budget_rows)),
     Section("deployment", "Deployment", "analyses", from_record(deployment.deployment_facts)),
     Section("quantization", "Quantization", "analyses", from_record(quantization.quantization_facts), charts.scales),
     Section("cost", "Cost", "analyses", from_record(cost.cost_facts), bars.cost_bars),

@@ -163,7 +163,7 @@ def _node_row(report: Report, graph: Graph, node: Node, traits: Traits) -> list[
         printable(node.op),
         node.version or "",
         printable(nodes.inputs_text(node, graph, traits)),
-        shape_text(graph.tensors[node.outputs[0]].shape) if node.outputs else "",
+        shape_text(graph.tensors[node.outputs[0]].real_shape) if node.outputs else "",
         node.parameters or "",
         "" if node.macs == 0 else node.macs,
         nodes.macs_assumption(node, graph),
