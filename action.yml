@@ -41,17 +41,19 @@ runs:
         python-version: ${{ inputs.python-version }}
         update-environment: false
 
-    # hashFiles cannot see the action's own checkout.
+    # hashFiles cannot see the action's own checkout. The inputs decide whether the cache holds TensorFlow and the extras.
     - id: key
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        PATHS: ${{ inputs.paths }}
+        TARGETS: ${{ inputs.targets }}
       run: |
         # Left alone, the job's environment lacks this, and in a container Python would not find its own library.
         libraries="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         echo "libraries=$libraries" >> "$GITHUB_OUTPUT"
         export LD_LIBRARY_PATH="$libraries"
-        digest=$("$PYTHON" -P -c 'import hashlib, sys; print(hashlib.sha256(sys.stdin.buffer.read()).hexdigest())' < "$GITHUB_ACTION_PATH/pyproject.toml")
+        digest=$("$PYTHON" -P -c 'import hashlib, sys; print(hashlib.sha256(sys.stdin.buffer.read()).hexdigest())' <<< "$PATHS $TARGETS $(cat "$GITHUB_ACTION_PATH/pyproject.toml")")
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
 
     - uses: actions/cache@v5
@@ -65,17 +67,23 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         LD_LIBRARY_PATH: ${{ steps.key.outputs.libraries }}
+        PATHS: ${{ inputs.paths }}
+        BASELINE: ${{ inputs.baseline }}
         CONFIG: ${{ inputs.config }}
         TARGETS: ${{ inputs.targets }}
       run: |
         named="$TARGETS $(cat -- "${CONFIG:-reportgen.toml}" 2>/dev/null || true)"
-        extras=""
-        if [[ "$named" == *micro* ]]; then extras="micro"; fi
-        if [[ "$named" == *ethos-u* ]]; then extras="${extras:+$extras,}vela"; fi
+        install=("$GITHUB_ACTION_PATH/tools/install_without_tensorflow.py")
+        if [[ "$named" == *micro* ]]; then install+=(micro); fi
+        if [[ "$named" == *ethos-u* ]]; then install+=(vela); fi
         "$PYTHON" -P -m venv "$RUNNER_TEMP/reportgen-env"
         python="$RUNNER_TEMP/reportgen-env/bin/python"
         [ -e "$python" ] || python="$RUNNER_TEMP/reportgen-env/Scripts/python.exe"
-        "$python" -P -m pip install --quiet "$GITHUB_ACTION_PATH${extras:+[$extras]}"
+        "$python" -P "${install[@]}"
+        if "$python" -P -m reportgen.cli.needs_tensorflow "$CONFIG" <<< "$PATHS"$'\n'"$BASELINE"; then
+          echo "tensorflow=true" >> "$GITHUB_OUTPUT"
+          "$python" -P -m pip install --quiet "$GITHUB_ACTION_PATH"
+        fi
         echo "python=$python" >> "$GITHUB_OUTPUT"
 
     - id: build

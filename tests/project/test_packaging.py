@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from tests.project.test_github import run_step
-from tests.support import PROJECT, SAMPLES, index_of
+from tests.support import FROZEN, PROJECT, SAMPLES, index_of
 
 
 @pytest.fixture
 def checkout(tmp_path):
-    for name in ("reportgen", "templates"):
+    for name in ("reportgen", "templates", "tools"):
         shutil.copytree(PROJECT / name, tmp_path / "checkout" / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(PROJECT / name, tmp_path / "checkout")
@@ -62,6 +62,18 @@ def test_install(checkout, tmp_path, way):
 
 def test_actions_install_step_over_a_restored_cache(checkout, tmp_path):
     environment_at(tmp_path / "reportgen-env")
-    code, outputs = run_step("install", tmp_path, action_path=checkout)
-    assert code == 0
+    code, outputs = run_step("install", tmp_path, action_path=checkout, paths=f"gone\r\n{SAMPLES}")
+    assert (code, outputs["tensorflow"]) == (0, "true")
     assert_builds_alone(outputs["python"], checkout, tmp_path)
+
+
+def test_action_leaves_tensorflow_out_of_a_new_environment(checkout, tmp_path):
+    """This runs the documented line, and really installs."""
+    code, outputs = run_step("install", tmp_path, action_path=checkout, paths=str(SAMPLES / "detector"))
+    assert (code, "tensorflow" in outputs) == (0, False)
+    assert "python tools/install_without_tensorflow.py" in (PROJECT / "README.md").read_text()
+    assert not list(tmp_path.glob("reportgen-env/lib/*/site-packages/tensorflow*"))
+    program = [outputs["python"], "-m", "reportgen"]
+    subprocess.run([*program, "build", SAMPLES / "detector"], cwd=tmp_path, check=True)
+    refusal = subprocess.run([*program, "show", FROZEN], cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    assert "needs TensorFlow, which is not installed" in refusal.stderr

@@ -81,7 +81,7 @@ def test_tflite_alone_never_imports_tensorflow(tmp_path):
     result = run("build", SAMPLES, "--exclude", "*.pb", "-o", tmp_path / "site", env=environment)
     assert result.stdout == f"Reported on 4 models.\nOpen {tmp_path / 'site/index.html'}\n"
     assert result.stderr.splitlines()[-1].startswith("[4/4] ")
-    assert "fails to import" in run("build", FROZEN, "-o", tmp_path / "other", env=environment, code=1).stderr
+    assert "is not installed" in run("build", FROZEN, "-o", tmp_path / "other", env=environment, code=1).stderr
     run("build", FROZEN, "-o", tmp_path / "other")
 
 

@@ -95,6 +95,10 @@ def require_tensorflow(model_name: str) -> None:
     try:
         import reportgen.formats.graphdef.read.private_api  # noqa: F401
     except Exception as error:  # a broken install fails in any way
+        if isinstance(error, ModuleNotFoundError) and error.name == "tensorflow":
+            raise MissingLibrary(
+                f"{model_name} needs TensorFlow, which is not installed. Run 'pip install .' in reportgen's checkout."
+            ) from error
         raise MissingLibrary(
             f"{model_name} needs TensorFlow, which fails to import with {type(error).__name__}. "
             f"Run 'python -c \"import tensorflow\"' to see why.{memory_cap()}"

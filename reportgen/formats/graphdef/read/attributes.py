@@ -33,7 +33,7 @@ def dtype_name(code: int) -> str:
 
 
 def dtype_code(name: str) -> int:
-    return next(code for code, known in _DTYPES.items() if known == name)
+    return next(int(code) for code, known in _DTYPES.items() if known == name)
 
 
 def filled_tensor(value: Any, code: int, shape: Shape) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def _without_the_package() -> Iterator[None]:
         yield
         return
     if (spec := util.find_spec("tensorflow")) is None:
-        raise ModuleNotFoundError("tensorflow")
+        raise ModuleNotFoundError(name="tensorflow")
     sys.modules["tensorflow"] = util.module_from_spec(spec)
     try:
         yield
