@@ -69,9 +69,11 @@ def _built_in_batch(inputs: list[Port]) -> BuiltInBatch | None:
 
 
 def _is_one_example(port: Port) -> bool:
-    """A lone vector, a picture of [height, width, channels] or a sound of [samples, 1] has no batch axis."""
+    """A vector of numbers, a picture of [height, width, channels] or a sound of [samples, 1] has no batch axis."""
     shape = feed_shape(port) or []
-    return len(shape) == 1 or (len(shape) == 3 and shape[2] in (1, 3)) or shape[1:] == [1]
+    has_steps = any(limits.max is None for limits in (port.accepts and port.accepts.dimensions) or ())
+    is_picture = len(shape) == 3 and shape[2] in (1, 3) and not has_steps
+    return (len(shape) == 1 and port.dtype != "string") or is_picture or shape[1:] == [1]
 
 
 def _state(flow: Flow, inputs: list[Port], outputs: list[Port]) -> Iterator[CarriedState]:

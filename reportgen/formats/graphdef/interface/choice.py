@@ -64,11 +64,15 @@ def choose(flow: Flow, training: Training, points: set[int], stated: ModelSettin
 
 def _numbered(flow: Flow, options: Options, points: set[int]) -> list[Use]:
     best = _use(flow, options.best, points, [])
-    cuts = list(cut_options(flow, best.needed, list(options.best.outputs)))
-    whole_graph = [cut.outputs.keys() for cut in cuts if not cut.inner_inputs]
+    cuts = [_use(flow, cut, points, []) for cut in cut_options(flow, best.needed, list(options.best.outputs))]
+    cuts = [cut for cut in cuts if not _still_decodes(flow, cut)]
+    whole_graph = [cut.option.outputs.keys() for cut in cuts if not cut.option.inner_inputs]
     others = [option for option in options.alternatives if option.outputs.keys() not in whole_graph]
-    offered = [*others[: MOST_ALTERNATIVES - len(cuts)], *cuts]
-    return [best, *(_use(flow, option, points, []) for option in offered)]
+    return [best, *(_use(flow, option, points, []) for option in others[: MOST_ALTERNATIVES - len(cuts)]), *cuts]
+
+
+def _still_decodes(flow: Flow, cut: Use) -> bool:
+    return bool(cut.option.inner_inputs) and any(flow.tensors[tensor].dtype == "string" for tensor in cut.inputs)
 
 
 def _use(flow: Flow, option: Option, points: set[int], stated: list[int]) -> Use:

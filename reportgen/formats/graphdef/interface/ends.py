@@ -82,8 +82,16 @@ class Landmarks:
         plain -= self.predictions.pieces - readouts
         predicted = self.predictions.ends | self.predictions.reassembled
         kinds = (self.collected, self.unread, predicted & self.results, self.named & self.results, plain)
-        found = dict.fromkeys(index for kind in kinds for index in sorted(kind))
+        found = sorted(dict.fromkeys(index for kind in kinds for index in sorted(kind)), key=self._is_early)
         return [index for index in found if index in self.unread or not self._is_plumbing(index)][:MOST_ENDS]
+
+    @property
+    def are_too_many(self) -> bool:
+        """Whether `candidates` has to leave out likely ones."""
+        return len((self.unread | self.predictions.ends) & self.tail) > MOST_ENDS
+
+    def _is_early(self, index: int) -> bool:
+        return index in self._training.before_layers
 
     def _is_plumbing(self, index: int) -> bool:
         op = self._flow.op(index)

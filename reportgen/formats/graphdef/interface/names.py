@@ -16,7 +16,7 @@ _RESULT_NAME = re.compile(
 _LIBRARY_NAMES = re.compile(
     r"(un)?stack|(true|floor)?div(ide)?|mod|to(int|float|double)|conv(olution|d|dtranspose)|lnormalize|clipbyvalue"
     r"|tensordot|xwplusb|(leaky)?relu|dropout|flatten|embeddinglookup|controldependency|value|norm|logisticloss"
-    r"|(weighted)?loss|mean|variance|switch[tf]|predid|read|where|random(normal|uniform)|(zeros|ones)(like)?|resize\w*"
+    r"|weightedloss|mean|variance|switch[tf]|predid|read|where|random(normal|uniform)|(zeros|ones)(like)?|resize\w*"
     r"|packed|input|[xy]|shape|axis|size|batchnorm|activation|multinomial|categorical|lrn|cond|while"
     r"|rgbto\w+"
 )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reportgen.core.model import Signature
 from reportgen.core.record.graphs import AlternativeKind, Confidence
@@ -55,7 +55,11 @@ def find_options(flow: Flow, training: Training, points: set[int]) -> Options:
         return _guess(flow, sorted(marks.unread))
     ranking = Ranking(flow, training, marks, points)
     if readings := ranking.readings():
-        return _ranked(flow, ranking, readings)
+        options = _ranked(flow, ranking, readings)
+        if marks.are_too_many:
+            doubt = f"Only {MOST_ENDS} of its possible outputs were weighed."
+            return replace(options, confidence="low", doubts=[doubt, *options.doubts])
+        return options
     leaves = [index for index in sorted(marks.fetchable) if not flow.forward_children(index)]
     return _guess(flow, leaves[-_MOST_GUESSES:])
 
@@ -96,6 +100,8 @@ def _ranked(flow: Flow, ranking: Ranking, readings: list[Reading]) -> Options:
     titles = Counter[str]()
     for other in others:
         kind, title = _relation(flow, other, best)
+        if Sign.DROPS_STATE in other.shares and other.nodes != best.nodes:
+            continue
         titles[title] += 1
         if titles[title] <= _MOST_OF_A_KIND:
             alternatives.append(Option(kind, title, outputs(other)))
