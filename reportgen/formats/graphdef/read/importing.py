@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from reportgen.core.model import Shape
-from reportgen.formats.graphdef.read.attributes import REFERENCE
+from reportgen.formats.graphdef.read.attributes import REFERENCE, dtype_code, filled_tensor
 from reportgen.formats.graphdef.read.graphs import Body
 from reportgen.formats.graphdef.read.kinds import LAST_PRODUCER_WITHOUT_SCALARS
-from reportgen.formats.graphdef.read.private_api import ImportedGraph
-from reportgen.formats.graphdef.read.runtime import DataType, GraphDef, tf
+from reportgen.formats.graphdef.read.private_api import ImportedGraph, OpError
+from reportgen.formats.graphdef.read.runtime import DataType, GraphDef, NodeDef
 
 _NODE_IN_ERROR = re.compile(r"(?:\{\{node |Node '|for ')n(\d+)")
 # What follows the cause repeats the node with all its attributes, strings included.
@@ -80,12 +80,12 @@ def _add_stand_in(graph_def: Any, body: Body, tensor: int, shape: Shape, value: 
     node = graph_def.node.add(name=f"t{tensor}")
     if value is not None:
         node.op = "Const"
-        node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(value, code, shape))
+        node.MergeFrom(NodeDef(attr={"value": {"tensor": filled_tensor(value, code, shape)}}))
     else:
         old = graph_def.versions.producer <= LAST_PRODUCER_WITHOUT_SCALARS
         node.op = "PlaceholderV2" if old else "Placeholder"
         if code == DataType.Value("DT_RESOURCE") and described.kind == "variable":
-            node.op, code = "VarHandleOp", tf.as_dtype(described.dtype).as_datatype_enum
+            node.op, code = "VarHandleOp", dtype_code(described.dtype)
         proto = node.attr["shape"].shape
         proto.unknown_rank = shape is None
         for size in shape or ():
@@ -96,7 +96,7 @@ def _add_stand_in(graph_def: Any, body: Body, tensor: int, shape: Shape, value: 
 def _import(graph_def: Any, body: Body) -> ImportedGraph:
     try:
         return ImportedGraph(graph_def)
-    except (tf.errors.OpError, UnicodeDecodeError) as error:
+    except (OpError, UnicodeDecodeError) as error:
         raise _refusal(getattr(error, "message", "An attribute is not valid"), body) from error
 
 
