@@ -16,6 +16,7 @@ from reportgen.core.text import size_text
 from reportgen.discover.cards import CardFinder
 from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import UsageError, nearest
+from reportgen.render.html.variant_links import variant_links
 from reportgen.run.context import Build
 from reportgen.run.downloads import Downloads
 from reportgen.run.gate import Gate
@@ -94,6 +95,8 @@ def run_build(
         if site and gate and pairing:
             index = replace(index, files=sorted([*index.files, *site.stage(gate.files_to_hold(pairing, index))]))
         if site:
+            for page, links in variant_links(index.models):
+                site.fill_slot(page, links)
             units[INDEX_UNIT] = index_unit(build, index, build.cards.for_index(), progress.say)
             index = replace(index, files=sorted({*index.files, *units[INDEX_UNIT].files}))
             site.commit(index.files, manifest(index.files, units, verdicts.used()))

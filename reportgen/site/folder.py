@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from reportgen.errors import UsageError
 from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, is_own_path
 from reportgen.site.attachments import cannot_write
+from reportgen.site.inserts import with_insert
 from reportgen.site.ownership import (
     MANIFEST,
     FileList,
@@ -35,7 +36,7 @@ _JOURNAL = "journal.json"
 
 
 def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+    return hashlib.sha256(with_insert(content, b"")).hexdigest()[:32]
 
 
 @contextlib.contextmanager
@@ -157,6 +158,15 @@ class SiteFolder:
                     self._check_free(name, digests[name])
                     self._staged[name] = self._write_aside(str(len(self._staged)), content)
         return digests
+
+    def fill_slot(self, name: str, insert: bytes) -> None:
+        """Of a page that is staged, or that stays from the last build."""
+        staged = self._staged.get(name)
+        page = staged.read_bytes() if staged else self.read(name) or b""
+        if (filled := with_insert(page, insert)) != page:
+            if staged:
+                staged.unlink()
+            self._staged[name] = self._write_aside(staged.stem if staged else str(len(self._staged)), filled)
 
     def _write_aside(self, name: str, content: bytes) -> Path:
         try:
