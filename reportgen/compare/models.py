@@ -100,7 +100,7 @@ def _inner_changes(old: Report, new: Report, layers: LayerDiff) -> Iterator[Chan
     elif (
         before and after and before.values != after.values and before.unread == after.unread and not layers.new_weights
     ):
-        yield Change("weights", False, "Stored values changed.")
+        yield Change("weights", False, "Weights changed, or changed places.")
     if layers.new_weights:
         yield Change("weights", False, f"New weights or calibration in {plural(layers.new_weights, 'layer')}.")
 
