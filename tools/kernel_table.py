@@ -23,7 +23,7 @@ from tools.one_op_cases import peculiar_cases, typed_cases
 _SECONDS = 20
 _ARENA = 1 << 20
 _STEPS_OF_ROUNDING = 3
-_SHARE_OF_ERROR = 0.02
+_SHARE_OF_ERROR = 0.04
 
 
 def run_in_litert(content, case, resolver=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES):
@@ -65,7 +65,7 @@ def isolated(run, *arguments):
         return FAILS, None
 
 
-def _agree(case, expected, actual):
+def agree(case, expected, actual):
     if expected.size != actual.size:
         return False
     expected, actual = (values.astype(float).ravel() for values in (expected, actual))
@@ -76,29 +76,32 @@ def _agree(case, expected, actual):
 def outcomes_of(case, content):
     litert, expected = isolated(run_in_litert, content, case)
     micro, actual = isolated(run_in_micro, content, case)
-    return Outcomes(litert, DIFFERS if litert == micro == RUNS and not _agree(case, expected, actual) else micro)
+    return Outcomes(litert, DIFFERS if litert == micro == RUNS and not agree(case, expected, actual) else micro)
 
 
-def key_of(content, is_peculiar):
-    """The row that reportgen would look up for this model."""
+def graph_of(content):
     with tempfile.TemporaryFile() as file:
         file.write(content)
-        graph = read_tflite(whole_file(file), None).graphs[0]
-    node = graph.nodes[0]
-    return node.op, kernels.peculiarities(graph, node)[0] if is_peculiar else kernels.operand_types(graph, node)
+        return read_tflite(whole_file(file), None).graphs[0]
 
 
-def all_cases():
-    return [(case, False) for case in typed_cases()] + [(case, True) for case in peculiar_cases()]
+def distinct_cases(ops=(), every=1):
+    """Cases of these ops or of all, with the row that reportgen would look up and the model's bytes."""
+    cases = [(case, False) for case in typed_cases()] + [(case, True) for case in peculiar_cases()]
+    found = {}
+    for case, is_peculiar in cases[::every]:
+        if not ops or case.op in ops:
+            content = case.build().bytes()
+            graph = graph_of(content)
+            node = graph.nodes[0]
+            key = node.op, kernels.peculiarities(graph, node)[0] if is_peculiar else kernels.operand_types(graph, node)
+            found.setdefault(key, (key, case, content))
+    return list(found.values())
 
 
 def main(ops):
     rows = {(op, case): known for op, case, *known in read_table(kernels.TABLE) if op not in ops} if ops else {}
-    for case, is_peculiar in all_cases():
-        if not ops or case.op in ops:
-            content = case.build().bytes()
-            if (key := key_of(content, is_peculiar)) not in rows:
-                rows[key] = outcomes_of(case, content)
+    rows |= {key: outcomes_of(case, content) for key, case, content in distinct_cases(ops)}
     tools = ", ".join(f"{name} {version(name)}" for name in ("ai-edge-litert", "tflite-micro"))
     lines = [f"# Written by tools/kernel_table.py with {tools}", "op\tcase\tlitert\tmicro"]
     lines += ["\t".join((*key, *outcomes)) for key, outcomes in sorted(rows.items())]

@@ -137,24 +137,19 @@ def _layers():
         x, y = Operand(given, IMAGE), Operand(made, IMAGE)
         rows, results = Operand(given, (2, 4)), Operand(made, (2, 2))
         yield Case("BATCH_MATMUL", [rows, weights(kind, (4, 2), 1)], [results], ("BatchMatMul", {}))
-        for added in (None, given) if "float" in given else (None, "int32", "int64"):
-            kernel, depthwise, matrix = (
-                weights(kind, (2, 2, 2, 2)),
-                weights(kind, (1, 2, 2, 2), 3),
-                weights(kind, (2, 4)),
-            )
-            offset = [bias(added, 2, x, kernel)]
+        kernel, depthwise = weights(kind, (2, 2, 2, 2)), weights(kind, (1, 2, 2, 2), 3)
+        biases = [bias(added, 2, x, kernel) for added in ([given] if "float" in given else ["int32", "int64"])]
+        for offset in ([], [None], *([each] for each in biases)):
             yield Case("CONV_2D", [x, kernel, *offset], [y], ("Conv2D", _STRIDES))
             settings = ("DepthwiseConv2D", _STRIDES | {"depthMultiplier": 1})
-            yield Case("DEPTHWISE_CONV_2D", [x, depthwise, *filter(None, offset)], [y], settings)
-            yield Case("FULLY_CONNECTED", [rows, matrix, *offset], [results], ("FullyConnected", {}))
+            yield Case("DEPTHWISE_CONV_2D", [x, depthwise, *offset], [y], settings)
+            yield Case("FULLY_CONNECTED", [rows, weights(kind, (2, 4)), *offset], [results], ("FullyConnected", {}))
             for index in ("int32", "computed int32") if given == made else ():
-                operands = [setting(index, IMAGE), kernel, x, *filter(None, offset)]
+                operands = [setting(index, IMAGE), kernel, x, *offset]
                 yield Case("TRANSPOSE_CONV", operands, [y], ("TransposeConv", _STRIDES))
-    for given in ("float32", "int8"):
-        operands = [Operand(given, (2, 64)), weights("blockwise int4", (8, 64))]
+    for given, offset in product(("float32", "int8"), ([], [None], [Operand("float32", (8,), 0, is_constant=True)])):
+        operands = [Operand(given, (2, 64)), weights("blockwise int4", (8, 64)), *offset]
         yield Case("FULLY_CONNECTED", operands, [Operand(given, (2, 8))], ("FullyConnected", {}))
-        yield Case("FULLY_CONNECTED", [*operands, Operand("float32", (8,), 0, True)], [Operand(given, (2, 8))])
     for kind, made in product(stored[:-3], ("float32", "int8")):
         yield Case("EMBEDDING_LOOKUP", [setting("computed int32", [1]), weights(kind, (2, 4))], [Operand(made, (1, 4))])
     yield Case("BATCH_MATMUL", [Operand("int8", (2, 4)), weights("int8", (4, 2))], [Operand("int32", (2, 2))])
@@ -172,7 +167,7 @@ def _recurrent():
         operands = [x, *[gate] * 8, None, None, None, *[bias(added, 4, x, gate)] * 4, None, None, *states, *[None] * 4]
         inner = [Operand("int16", (0,))] * 4 + [Operand(given, (0,))] if "int" in given else []
         settings = ("UnidirectionalSequenceLSTM", {"fusedActivationFunction": 4})
-        yield Case("UNIDIRECTIONAL_SEQUENCE_LSTM", operands, [x], settings, inner)
+        yield from (Case("UNIDIRECTIONAL_SEQUENCE_LSTM", operands[:count], [x], settings, inner) for count in (20, 24))
     for given, kind, time, state in (
         ("float32",) * 4,
         ("float32", "int8", "int8", "float32"),
@@ -201,10 +196,16 @@ def peculiar_cases():
         x = Operand(kind, (1, *[2] * (rank - 1)))
         yield from (*_elementwise(x), *_rearranging(x), *_with_settings(x, "int32"))
         yield Case("BATCH_MATMUL", [x, x], [x], ("BatchMatMul", {}))
-        yield Case("FULLY_CONNECTED", [x, weights(kind, (2, 2))], [x], ("FullyConnected", {"keepNumDims": True}))
+        yield Case(
+            "FULLY_CONNECTED",
+            [x, weights("int8" if kind == "int16" else kind, (2, 2))],
+            [x],
+            ("FullyConnected", {"keepNumDims": True}),
+        )
         real = replace(x, kind="float32")
-        yield from (Case(op, [x], [real]) for op in ("DEQUANTIZE", "CAST"))
-        yield Case("QUANTIZE", [real], [x])
+        yield Case("CAST", [x], [real])
+        if kind in QUANTIZED:
+            yield from (Case("DEQUANTIZE", [x], [real]), Case("QUANTIZE", [real], [x]))
     for kind in COMMON[:5]:
         x, stored = Operand(kind, IMAGE), "int8" if kind == "int16" else kind
         spread = Case("TRANSPOSE_CONV", [setting("int32", IMAGE), weights(stored, (2, 2, 2, 2)), x], [x])

@@ -38,6 +38,12 @@ class Operand:
     def zero(self):
         return self.zero_point if self.zero_point is not None else 128 if self.dtype == "uint8" else 0
 
+    @property
+    def scales(self):
+        """Those of channels differ, so that a kernel which takes only the first gives itself away."""
+        count = self.shape[self.axis] if "per-channel" in self.kind else 1
+        return [self.step * (1 + channel % 2) for channel in range(count)]
+
     def stored(self, seed):
         values = self.values
         if values is None:
@@ -48,7 +54,8 @@ class Operand:
                 values = np.ceil(values)
         values = np.broadcast_to(values, self.shape)
         if self.step:
-            values = np.round(values / self.step) + self.zero
+            along_axis = [-1 if axis == self.axis else 1 for axis in range(len(self.shape))]
+            values = np.round(values / np.reshape(self.scales, along_axis)) + self.zero
         return np.array(values, "int8" if self.dtype == "int4" else self.dtype, order="C")
 
 
@@ -91,12 +98,8 @@ def _is_fed(operand):
 def _add(builder, operand, seed):
     fields = {"isVariable": operand.is_state}
     if operand.step:
-        count = operand.shape[operand.axis] if "per-channel" in operand.kind else 1
-        fields |= {
-            "scale": [operand.step] * count,
-            "zero_point": operand.zero,
-            "axis": operand.axis if count > 1 else 0,
-        }
+        axis = operand.axis if len(operand.scales) > 1 else 0
+        fields |= {"scale": operand.scales, "zero_point": operand.zero, "axis": axis}
     if operand.is_constant:
         raw = operand.stored(seed).ravel()
         if operand.dtype == "int4":

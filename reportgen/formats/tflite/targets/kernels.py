@@ -58,8 +58,6 @@ def operand_types(graph: Graph, node: Node) -> str:
     computed = (computed & WEIGHT_ROLES) | (set() if computed.isdisjoint(SETTING_ROLES) else SETTING_ROLES)
     inputs = [_operand_type(role, tensor, role in computed) for role, tensor in operands]
     outputs = [_type_of(graph.tensors[index]) for index in node.outputs]
-    while inputs and inputs[-1] == "none":
-        inputs.pop()
     if node.op in _VARIADIC:
         inputs, outputs = list(dict.fromkeys(inputs)), list(dict.fromkeys(outputs))
     return f"{', '.join(inputs)} to {', '.join(outputs)}"
