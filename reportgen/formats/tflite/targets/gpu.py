@@ -46,9 +46,9 @@ def _ask(question: Question, path: Path) -> Answer:
     whole = accelerator.compile(content)
     if whole.lacks_driver:
         raise LibraryError(_NO_DRIVER)
-    notes = [f"Compiled, but not run, on {whole.adapter or 'this machine'}. A phone's GPU backend may differ."]
     if whole.error is not None:
-        return question.answer("no", message=publishable(whole.complaints, path), notes=notes)
+        return question.answer("no", message=publishable(whole.complaints, path))
+    notes = [f"Compiled, but not run, on {whole.adapter or 'this machine'}. A phone's GPU backend may differ."]
     if whole.is_whole:
         return question.answer("runs", accelerator="GPU", notes=notes)
     graphs, inspector = question.model.graphs, _Inspector(accelerator, content, whole, path)

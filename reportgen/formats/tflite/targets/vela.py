@@ -126,7 +126,7 @@ class _Compiled:
             summary = next(csv.DictReader(file))
         notes = [
             f"Vela's estimates for {summary['system_config']}, with all activations in SRAM. It does not check that "
-            "they fit a device. TFLite Micro's bookkeeping is extra.",
+            "they fit a device. TFLite Micro's bookkeeping is extra, and so is the state of ops on the CPU.",
             f"Flash is for weights and NPU commands. The whole compiled file has {plural(self._bytes, 'byte')}.",
         ]
         if kept:
@@ -136,7 +136,7 @@ class _Compiled:
         in_flash = sum(float(summary[f"{memory}_memory_used"]) for memory in _WEIGHT_MEMORIES)
         return {
             "ram_bytes": round(1024 * float(summary["sram_memory_used"])),
-            "ram_basis": "of SRAM",
+            "ram_basis": "of SRAM for activations",
             "flash_bytes": round(1024 * in_flash) + _constant_bytes(kept),
             "cycles": round(float(summary["cycles_total"])),
             "layers": layers,
