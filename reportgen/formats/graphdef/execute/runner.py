@@ -22,7 +22,8 @@ from reportgen.formats.graphdef.read.runtime import MetaGraphDef, tf
 from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import NOTHING, Array, Runner
 
-_TRACE = re.compile(r"Graph execution error:|Detected at node.*?\n\n|Original stack trace.*", re.DOTALL)
+_GIVES_A_FLOW = re.compile(r"TensorArray(Write|Scatter|Split|Unpack)?(V\d)?")
+_TRACE = re.compile(r"Graph execution error:|Detected at node.*?(?=Node: ')|Original stack trace.*", re.DOTALL)
 
 
 class GraphRunner(Runner):
@@ -112,7 +113,15 @@ def _fetchable(wiring: Wiring, nodes: list[int]) -> list[int]:
         if (port == 0 or wiring.consumers[index])
         and wiring.tensors[index].dtype in DTYPE_BITS
         and wiring.tensors[index].kind != "variable"
+        and not _is_a_flow(wiring, index, wiring.nodes[node].op)
     ]
+
+
+def _is_a_flow(wiring: Wiring, tensor: int, op: str) -> bool:
+    """A TensorArray's writes and reads are kept in order by a float that means nothing."""
+    readers = [wiring.nodes[index] for index in wiring.consumers[tensor]]
+    is_read_as_one = any(node.role(node.inputs.index(tensor)) == "flow_in" for node in readers)
+    return is_read_as_one or bool(_GIVES_A_FLOW.fullmatch(op))
 
 
 def _plain(value: Any) -> Array:

@@ -11,6 +11,7 @@ from reportgen.errors import ModelError
 from reportgen.formats.graphdef.execute.guard import check_graph
 from reportgen.formats.graphdef.execute.inline import Inlined
 from reportgen.formats.graphdef.execute.startup import Step, initializing, restoring
+from reportgen.formats.graphdef.read.kinds import VARIABLE_OPS
 from reportgen.formats.graphdef.read.runtime import GraphDef, tf
 from reportgen.formats.runner import Array
 
@@ -30,9 +31,10 @@ class Session:
         ops = {inlined.graph.nodes[index].op for index in needed}
         ops.update(node.op for function in meta_graph.graph_def.library.function for node in function.node_def)
         self._startup = self._startup_steps(meta_graph, source, needed, ops)
-        self._taps = {tensor: inlined.unused_name(f"tap_{tensor}") for tensor in self._replaceable(needed)}
+        self._taps = {tensor: inlined.unused_name(f"tap_{tensor}") for tensor in self._replaceable(needed, wanted)}
 
         graph_def = self._graph_def(needed | self._startup_nodes(), meta_graph.graph_def)
+        _mend(graph_def)
         called = check_graph(graph_def, map(self._name, wanted))
         self._has_state = _writes_state(graph_def, {inlined.graph.nodes[index].name for index in needed}, called)
         for step in self._startup:
@@ -72,14 +74,16 @@ class Session:
         names = {name.partition(":")[0] for step in self._startup for name in (*step.targets, *step.own_files)}
         return reach((at for at, node in enumerate(self._wiring.nodes) if node.name in names), self._requirements)
 
-    def _replaceable(self, needed: set[int]) -> list[int]:
+    def _replaceable(self, needed: set[int], wanted: Collection[int]) -> list[int]:
         """Each gets an Identity for its readers. Feeding that leaves the tensor itself to be computed and fetched."""
         wiring = self._wiring
         readers = (index for tensor in self._fed for index in wiring.consumers[tensor])
         nodes = [wiring.nodes[index] for index in reach(readers, wiring.children.__getitem__) & needed]
         computed = {tensor for node in nodes if not node.op.startswith(("Ref", "Assign")) for tensor in node.outputs}
         return [
-            t for t in sorted(computed.union(self._fed)) if is_float(wiring.tensors[t].dtype) and wiring.consumers[t]
+            t
+            for t in sorted(computed.intersection(wanted).union(self._fed))
+            if is_float(wiring.tensors[t].dtype) and wiring.consumers[t]
         ]
 
     def _name(self, tensor: int) -> str:
@@ -112,6 +116,15 @@ class Session:
 
     def _type(self, tensor: int) -> dict[str, int]:
         return {"type": tf.as_dtype(self._wiring.tensors[tensor].dtype).as_datatype_enum}
+
+
+def _mend(graph_def: Any) -> None:
+    # These import TensorFlow, which by now has been imported quietly.
+    from reportgen.formats.graphdef.convert.steps import effects, weights
+
+    weights.mend_empty_ranges(graph_def)
+    if not any(node.op in VARIABLE_OPS for node in graph_def.node):
+        effects.mend_references(graph_def)
 
 
 def _writes_state(graph_def: Any, needed: set[str], called: set[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Run a TFLite model with LiteRT's own kernels."""
+"""Run a TFLite model in the LiteRT Interpreter."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, BinaryIO
@@ -39,7 +39,8 @@ class TfliteRunner(Runner):
             self.metadata.update(zip(graph.inputs, model.metadata.inputs, strict=False))
             self.metadata.update(zip(graph.outputs, model.metadata.outputs, strict=False))
         self.class_names = next((file.labels for file in model.packed_files if file.labels), [])
-        tensors = (tensor for one in model.graphs for tensor in one.tensors)
+        tensors = [tensor for one in model.graphs for tensor in one.tensors]
+        self._is_quantized = any(tensor.quantization for tensor in tensors)
         self._has_state = any(tensor.kind == "variable" or tensor.dtype == "resource" for tensor in tensors)
         self._interpreters: dict[_Form, _Loaded] = {}
 
@@ -77,11 +78,19 @@ class TfliteRunner(Runner):
             del self._interpreters[next(iter(self._interpreters))]
         keeps_all, cut = form
         if loaded is None:
-            loaded = _Loaded(self._origin(cut), keeps_all)
+            loaded = _Loaded(self._arguments(keeps_all, cut))
         elif self._has_state:  # LiteRT cannot reset resource variables, nor the state of other subgraphs
-            loaded = _Loaded(loaded.origin, keeps_all)
+            loaded = _Loaded(loaded.arguments)
         self._interpreters[form] = loaded
         return loaded
+
+    def _arguments(self, keeps_all: bool, cut: Sequence[int]) -> dict[str, Any]:
+        # XNNPACK is five times as fast and gives the same floats. But its integers drift from the plain kernels',
+        # and it stays on even where tensors are preserved.
+        is_plain = keeps_all or self._is_quantized
+        resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES if is_plain else OpResolverType.AUTO
+        options = {"experimental_preserve_all_tensors": keeps_all, "experimental_op_resolver_type": resolver}
+        return self._origin(cut) | options
 
     def _origin(self, cut: Sequence[int]) -> dict[str, Any]:
         source = self._source
@@ -92,14 +101,9 @@ class TfliteRunner(Runner):
 
 
 class _Loaded:
-    def __init__(self, origin: dict[str, Any], keeps_all: bool) -> None:
-        self.origin = origin
-        # Preserving tensors alone leaves XNNPACK on, whose int8 values drift from the plain kernels'.
-        self.interpreter = Interpreter(
-            **origin,
-            experimental_preserve_all_tensors=keeps_all,
-            experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
-        )
+    def __init__(self, arguments: dict[str, Any]) -> None:
+        self.arguments = arguments
+        self.interpreter = Interpreter(**arguments)
         self._allocated_for: dict[int, tuple[int, ...]] | None = None
 
     def invoke(self, feeds: Mapping[int, Array]) -> None:
