@@ -5,7 +5,9 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen.core.source import ModelSource
+from msgspec import structs
+
+from reportgen.core.record.ports import Port
 from reportgen.core.text import path_text, some_of
 from reportgen.discover.locate import Located, locate_model
 from reportgen.errors import ModelError, UsageError, nearest
@@ -19,23 +21,37 @@ from reportgen.settings import ModelSettings
 def open_model(path: Path, stated: ModelSettings, signature: str | None = None) -> Iterator[Runner]:
     """A model without that signature is opened at its main one."""
     located = locate_model(path)
+    try:
+        wanted = _source_name(located)
+    except ModelError as error:
+        raise Refusal(path_text(path), str(error)) from error
     with closing(located.file.models()) as sources:
         try:
-            source = replace(_chosen(sources, located), source=path_text(path))
+            source = replace(next(one for one in sources if one.source == wanted), source=path_text(path))
             runner = FORMATS[source.content.kind].runner(source, stated, signature)
         except ModelError as error:
             raise Refusal(path_text(path), str(error)) from error
+        runner.inputs = [_with_stated_shape(port, stated) for port in runner.inputs]
         with closing(runner):
             yield runner
 
 
-def _chosen(sources: Iterator[ModelSource], located: Located) -> ModelSource:
-    members = []
-    for source in sources:
-        if source.source == (located.member or located.file.source):
-            return source
-        members.append(source.source.partition("/")[2])
-    raise UsageError(f"{located.path}: name one of the bundle's models after it, with a slash: {some_of(members, 10)}.")
+def _source_name(located: Located) -> str:
+    """A container stands for its model if it holds only one."""
+    if located.file.container is None:
+        return located.file.source
+    names = [source.source for source in located.file.models()]
+    if located.member in names or (located.member is None and len(names) == 1):
+        return located.member or names[0]
+    members = some_of((name.removeprefix(f"{located.file.source}/") for name in names), 10)
+    raise UsageError(
+        f"{located.path}: name one of the bundle's models after it, with a slash: {members or 'it has none'}."
+    )
+
+
+def _with_stated_shape(port: Port, stated: ModelSettings) -> Port:
+    shape = stated.inputs.get(port.key or port.name, stated.inputs.get(port.name))
+    return port if shape is None else structs.replace(port, suggested_shape=list(shape))
 
 
 def require_signature(runner: Runner, key: str | None) -> None:

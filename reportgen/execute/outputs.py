@@ -120,7 +120,7 @@ def make_meters(
         if kinds[position] != "values" or values.dtype.kind != "f" or not values.size or values.size == count:
             continue
         names = " ".join(telling_names(pair.reference) | telling_names(pair.model))
-        is_vector = len(_by_row(values)) == count
+        is_vector = values.size == count * values.shape[-1]
         is_likely = len(pairs) == 1 or (wants_classes and not has_classes)
         if is_vector and (_NAMED_LIKE_SCORES.search(names) or (is_likely and not _NAMED_OTHERWISE.search(names))):
             kinds[position], has_classes = "scores", True

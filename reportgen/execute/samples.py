@@ -20,7 +20,8 @@ from reportgen.settings import ModelSettings
 
 RANDOM_RUNS = 16
 _OPEN_SIZE = 64
-_DEVIATIONS_IN_RANGE = 8
+_DEVIATIONS_TO_AN_END = 4
+_SIGNED_SHARE = 0.1
 _RANDOM_NOTE = (
     "No samples were given, so these are seeded random ones. "
     "They show a wrong conversion, but cannot judge a calibration. Give real samples for that."
@@ -111,13 +112,18 @@ def random_samples(slots: Sequence[Slot]) -> Samples:
     else:
         shapes = [[RANDOM_RUNS, *shape] for shape in shapes]
     columns = [_Random(slot, tuple(shape), seed) for seed, (slot, shape) in enumerate(zip(slots, shapes, strict=True))]
-    return Samples("random", "The random input", columns, [_RANDOM_NOTE])
+    texts = [f"Input {slot.name} takes text, and was fed empty strings." for slot in slots if _takes_text(slot)]
+    return Samples("random", "The random input", columns, [_RANDOM_NOTE, *texts])
+
+
+def _takes_text(slot: Slot) -> bool:
+    return slot.ports[0].dtype == "string"
 
 
 def _shape_to_make_up(slot: Slot) -> list[int]:
     if slot.usual_shape is None:
         raise UsageError(f"The shape of input '{slot.name}' is unknown, so none can be made up. Give samples.")
-    return [_OPEN_SIZE if size is None else size for size in slot.usual_shape]
+    return [(_OPEN_SIZE if axis else 1) if size is None else size for axis, size in enumerate(slot.usual_shape)]
 
 
 @dataclass(frozen=True)
@@ -132,14 +138,16 @@ class _Random:
     def _sample(self, generator: np.random.Generator) -> Array:
         port, shape = self.slot.ports[0], self.shape[1:]
         dtype = numpy_type(port)
-        if dtype.kind == "S":
+        if _takes_text(self.slot):
             return np.full(shape, b"")
         if any(one.role == "size" for one in self.slot.ports):
             return np.ones(shape, dtype)
         if all(map(holds_reals, self.slot.ports)) or dtype.kind == "c":
             # Values that fill a calibrated range evenly are far wilder than real ones, and clip in every layer.
             low, high = self._range()
-            values = generator.normal((low + high) / 2, (high - low) / _DEVIATIONS_IN_RANGE, shape)
+            is_signed = min(-low, high) > _SIGNED_SHARE * (high - low)
+            centre = 0 if is_signed else (low + high) / 2
+            values = generator.normal(centre, min(centre - low, high - centre) / _DEVIATIONS_TO_AN_END, shape)
             return np.clip(values, low, high).astype(np.float32)
         is_byte = dtype.kind != "b" and dtype.itemsize == 1
         lowest, count = (np.iinfo(dtype).min, 256) if is_byte else (0, self.slot.ids)

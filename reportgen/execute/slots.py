@@ -45,22 +45,20 @@ class Slot:
 
     @property
     def usual_shape(self) -> Shape:
-        """With open sizes as the records suggest. A stored 1 is no suggestion, but for the batch."""
+        """With open sizes as the records suggest, where they do."""
         if (shape := self.shape) is None:
             return None
-        hints = [hint for hint in self._hints if len(hint) == len(shape)]
-        suggested = [max((hint[axis] or 1 for hint in hints), default=1) for axis in range(len(shape))]
-        return [
-            size if size is not None else hint if hint > 1 or axis == 0 else None
-            for axis, (size, hint) in enumerate(zip(shape, suggested, strict=True))
-        ]
+        choices = [shape, *(hint for hint in self._hints if len(hint) == len(shape))]
+        return [next((size for size in sizes if size is not None), None) for sizes in zip(*choices, strict=True)]
 
     @property
     def _hints(self) -> list[list[int | None]]:
-        hints = (
-            port.suggested_shape if port.suggested_shape is not None else port.assumed_shape for port in self.ports
-        )
-        return [hint for hint in hints if hint is not None]
+        """A file stores 1 for a size that is open, which suggests nothing but for the batch."""
+        stored = [shape for port in self.ports if (shape := port.assumed_shape)]
+        return [
+            *(port.suggested_shape for port in self.ports if port.suggested_shape is not None),
+            *([shape[0], *(None if size == 1 else size for size in shape[1:])] for shape in stored),
+        ]
 
 
 def make_slot(runners: Sequence[Runner], ports: Sequence[Port]) -> Slot:

@@ -1,24 +1,25 @@
 """Whether an output agrees: the thresholds, and what falls short of them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reportgen.core.ratios import db_text, share_text
-from reportgen.core.record.verification import OutputCheck, OutputKind
+from reportgen.core.ratios import db_text, share_text, worst_first
+from reportgen.core.record.verification import OutputCheck, OutputKind, Suspect
 from reportgen.core.text import plural
 from reportgen.execute.difference import decibels
 from reportgen.execute.outputs import OutputMeter
 from reportgen.formats.runner import Runner
 
 FLOAT_MIN_DB = 30.0
-QUANTIZED_MIN_DB = {"probabilities": 12.0, "scores": 15.0, "values": 18.0}
+QUANTIZED_MIN_DB = {"probabilities": 10.0, "scores": 15.0, "values": 18.0}
 MIN_AGREEMENT = 0.9
 LARGEST_ACCURACY_LOSS = 0.03
 _DEVIATIONS_BEYOND_CHANCE = 2
 _MIN_DB_ABOUT_THE_MEAN = 3.0
 _SMALLEST_SPREAD_IN_STEPS = 4
 _SMALLEST_SPREAD_DB = 40.0
+_RUINED_DB = 10.0
 _ERROR_DIGITS = 4
 
 
@@ -68,6 +69,18 @@ def judge(meter: OutputMeter, thresholds: Thresholds) -> OutputCheck:
     check.shortfalls = list(_unmeasurable(meter)) or list(_shortfalls(check, meter, thresholds))
     check.agrees = not check.shortfalls
     return check
+
+
+def hidden_faults(suspects: Sequence[Suspect], thresholds: Thresholds) -> list[str]:
+    """Given noise, or an input that is rounded to nothing, a classifier gives one answer whatever is wrong with it."""
+    causes = {
+        suspect.cause for suspect in suspects if thresholds.are_default and worst_first(suspect.added_db) < _RUINED_DB
+    }
+    if thresholds.has_real_samples and "input-range" in causes:
+        return ["The outputs are close, but most of each sample is lost at the input."]
+    if not thresholds.has_real_samples and causes & {"weights", "bias"}:
+        return ["The outputs are close on random samples, but a layer computes something else."]
+    return []
 
 
 def _unmeasurable(meter: OutputMeter) -> Iterator[str]:

@@ -15,7 +15,7 @@ from reportgen.execute.outputs import OutputMeter, labelled_meter, make_meters
 from reportgen.execute.ports import PortPair, input_orders, pair_outputs
 from reportgen.execute.progress import Tell, tell_no_one
 from reportgen.execute.slots import port_label
-from reportgen.execute.verdict import Thresholds, is_quantized, judge
+from reportgen.execute.verdict import Thresholds, hidden_faults, is_quantized, judge
 from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import Runner
 from reportgen.settings import ModelSettings
@@ -41,9 +41,10 @@ def verify_models(
             agrees = all(check.agrees for check in checks)
             pairs = [meter.pair for meter in meters]
             trace = trace_error(bench, pairs, checks, noises, tell) if by_layer else Trace()
+            shortfalls = hidden_faults(trace.suspects, thresholds) if agrees else []
             return Verification(
                 schema_version=SCHEMA_VERSION,
-                agrees=agrees,
+                agrees=agrees and not shortfalls,
                 reference=_public_name(reference_path),
                 model=_public_name(model_path),
                 signature=model.signature.key if model.signature else None,
@@ -51,6 +52,7 @@ def verify_models(
                 samples=bench.samples.count,
                 layer_samples=trace.samples,
                 outputs=checks,
+                shortfalls=shortfalls,
                 layers=trace.layers,
                 suspects=trace.suspects,
                 notes=[*bench.samples.notes, *notes, *_caveats(bench, meters, agrees), *trace.notes],

@@ -69,6 +69,8 @@ class Verification(Struct, kw_only=True):
     layer_samples: int = 0
     """How many of them the layers were measured on."""
     outputs: list[OutputCheck]
+    shortfalls: list[str] = []
+    """Why it does not agree, where every output does."""
     layers: list[LayerError] = []
     suspects: list[Suspect] = []
     notes: list[str] = []

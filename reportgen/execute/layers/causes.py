@@ -13,7 +13,7 @@ from reportgen.core.record.verification import Cause
 from reportgen.core.text import some_of
 from reportgen.execute.bench import Both
 from reportgen.execute.difference import Difference, power
-from reportgen.execute.layers.measuring import Layer, Values
+from reportgen.execute.layers.measuring import ROUNDING, Layer, Values
 from reportgen.execute.layers.runs import Sides
 from reportgen.execute.layers.structure import WEIGHTED, Structure, kind_of
 from reportgen.execute.units import Grid, holds_reals, to_real
@@ -22,7 +22,7 @@ from reportgen.formats.runner import Array
 _FIXED_RANGE = ("softmax", "logsoftmax", "logistic", "tanh", "l2normalization")
 _FEW_LEVELS = 0.25
 _WEIGHTS_EXPLAIN_WITHIN_DB = 15
-_SOUND_BIAS_DB = 30
+_SOUND_DB = 30
 _OFFSET_LEAVES = 0.1
 _VALUES_FOR_AN_OFFSET = 3
 
@@ -108,11 +108,10 @@ def _constants(sides: Sides, node: Node, theirs: Node, feeds: Both) -> Iterator[
     expected = sides.reference.runner.run(feeds.reference, [other for _, _, other in operands])
     for role, ours, other in operands:
         if ours in actual and other in expected and actual[ours].shape == expected[other].shape:
-            tensor, difference = sides.model.tensors[ours], Difference()
-            real = to_real(tensor, actual[ours])
-            errors = difference.add(to_real(sides.reference.tensors[other], expected[other]), real)
-            step = max(tensor.quantization.scale, default=0) if tensor.quantization else 0
-            yield _Constant(role, difference.sqnr_db or 0, bool(np.abs(errors).max(initial=0) <= 0.51 * step))
+            tensors, difference = (sides.reference.tensors[other], sides.model.tensors[ours]), Difference()
+            errors = difference.add(to_real(tensors[0], expected[other]), to_real(tensors[1], actual[ours]))
+            steps = sum(max(tensor.quantization.scale, default=0) for tensor in tensors if tensor.quantization)
+            yield _Constant(role, difference.sqnr_db or 0, bool(np.abs(errors).max(initial=0) <= ROUNDING * steps))
 
 
 def _is_real(tensor: Tensor) -> bool:
@@ -123,9 +122,9 @@ def _of_constants(constants: Sequence[_Constant], added_db: float) -> Diagnosis 
     for role, sqnr_db, is_only_rounded in sorted(constants, key=lambda one: ("bias" in one.role, one.sqnr_db)):
         ratio = f"with a signal-to-noise ratio of {db_text(sqnr_db)}"
         if "bias" in role:
-            if sqnr_db < max(_SOUND_BIAS_DB, added_db) and not is_only_rounded:
+            if sqnr_db < max(_SOUND_DB, added_db) and not is_only_rounded:
                 return Diagnosis("bias", "Its bias differs from the reference's.", _CONVERT)
-        elif sqnr_db < added_db + _WEIGHTS_EXPLAIN_WITHIN_DB:
+        elif sqnr_db < added_db + _WEIGHTS_EXPLAIN_WITHIN_DB and not (is_only_rounded and sqnr_db > _SOUND_DB):
             if is_only_rounded:
                 advice = "Quantize them per channel or with more bits, or keep this layer in float."
                 return Diagnosis("rounding", f"Its weights are rounded coarsely, {ratio}.", advice)

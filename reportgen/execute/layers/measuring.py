@@ -12,7 +12,8 @@ from reportgen.execute.units import grid_of, to_real
 from reportgen.formats.runner import Array
 
 _MOST_VALUES = 1 << 16
-_BEYOND_ROUNDING = 0.51
+ROUNDING = 0.51
+"""The most that rounding explains, in steps."""
 
 
 class Values(NamedTuple):
@@ -68,7 +69,7 @@ class Layer:
             # Judged on the reference's values: those of the model may be out of range through an earlier layer's fault.
             truth = np.nan_to_num(values.truth, nan=0, posinf=0, neginf=0)
             errors = self.grid.nearest(truth) - truth
-            clipped = errors[np.abs(errors) > _BEYOND_ROUNDING * self.grid.step]
+            clipped = errors[np.abs(errors) > ROUNDING * self.grid.step]
             self.range_noise += power(errors)
             self.clipping_noise += power(clipped)
             self.clipped += clipped.size

@@ -11,7 +11,6 @@ from itertools import islice
 
 from reportgen.execute.layers.runs import Pairs, Run, Sides
 from reportgen.execute.layers.sketches import misfit, sketches
-from reportgen.execute.layers.structure import Span
 from reportgen.execute.ports import PortPair
 from reportgen.execute.progress import Tell
 from reportgen.execute.units import grid_of
@@ -20,6 +19,8 @@ _MOST_PASSES = 10
 _CLOSE, _LOOSE = 0.002, 0.1
 """Misfits: one that shows a partner by itself, and one that does with the structure's support."""
 _GROWTH_IN_A_LAYER = 3
+_CLEARLY = 2
+"""How many times better a fit must be to outweigh the structure or the order."""
 _WINDOW = 64
 
 
@@ -94,17 +95,15 @@ class _Pairing:
         if len(twins := self._twins(tensor)) == 1:
             return twins[0]
         likely = twins or self._counterparts(tensor)
-        limits = dict.fromkeys(self._nearby(tensor, place), min(_CLOSE + _GROWTH_IN_A_LAYER * inherited, _LOOSE))
-        limits = dict.fromkeys(likely, _LOOSE) | {
-            one: limit for one, limit in limits.items() if not (twins or one in likely)
-        }
-        for gap, partner in sorted((self._misfit(tensor, one), one) for one in limits):
-            if gap <= limits[partner] and self._are_both_whole(tensor, partner):
-                rivals = [one for one in rivals if self._sizes[one] == self._sizes[tensor]]
-                if not any(
-                    self._misfit(one, partner) < gap / 2 and self._are_both_whole(one, partner) for one in rivals
-                ):
-                    return partner
+        others = [] if twins else [one for one in self._nearby(tensor, place) if one not in likely]
+        limit = min(_CLOSE + _GROWTH_IN_A_LAYER * inherited, _LOOSE)
+        fitting = [(gap, gap, one) for one in likely if (gap := self._misfit(tensor, one)) <= _LOOSE]
+        fitting += [(gap * _CLEARLY, gap, one) for one in others if (gap := self._misfit(tensor, one)) <= limit]
+        rivals = [one for one in rivals if self._sizes[one] == self._sizes[tensor]]
+        for _, gap, partner in sorted(fitting):
+            better = (one for one in rivals if self._misfit(one, partner) * _CLEARLY < gap)
+            if self._are_both_whole(tensor, partner) and not any(self._are_both_whole(one, partner) for one in better):
+                return partner
         return None
 
     def guess(self, only_first: bool) -> bool:
@@ -177,20 +176,13 @@ class _Pairing:
         if span is None or not span.starts:
             return []
         starts = frozenset(self.pairs[start] for start in span.starts)
-        found = []
-        for other in reference.after(max(starts, key=self._place.__getitem__), self.taken):
+        last = max(starts, key=self._place.__getitem__)
+        found: dict[int, bool] = {}
+        for other in reference.after(last, self.taken):
             if reference.kind(other) == model.kind(tensor) and reference.position(other) == model.position(tensor):
-                end = reference.fused_end(other, model, tensor)
-                if self.taken.isdisjoint((other, end)) and _spans_alike(
-                    reference.span(other, self.taken), starts, span
-                ):
-                    found.append(end)
-        return [
-            end
-            for end in found
-            if self._their_sizes.get(end) == self._sizes[tensor] and self._are_both_whole(tensor, end)
-        ]
-
-
-def _spans_alike(theirs: Span | None, starts: frozenset[int], ours: Span) -> bool:
-    return theirs is not None and (theirs.starts, theirs.weighted) == (starts, ours.weighted)
+                end, theirs = reference.fused_end(other, model, tensor), reference.span(other, self.taken)
+                is_free = self.taken.isdisjoint((other, end)) and self._their_sizes.get(end) == self._sizes[tensor]
+                if is_free and theirs and theirs.weighted == span.weighted and self._are_both_whole(tensor, end):
+                    found[end] = theirs.starts == starts
+        # The other starts may differ where a converter has merged ops that did the same.
+        return [end for end, has_same_starts in found.items() if has_same_starts] or list(found)

@@ -37,12 +37,12 @@ class Run:
         """What the reference's layers compute from the model's values of the paired tensors."""
         sides, replaced = self._sides, {}
         for tensor, partner in pairs.items():
-            if sides.are_real(tensor, partner) and partner in self.reference:
-                given = sides.model.handed_on(tensor)
-                replaced[partner] = own = self.reference[partner]
+            given, taken = sides.model.handed_on(tensor), sides.reference.handed_on(partner)
+            if sides.are_real(given, taken) and taken in self.reference:
+                replaced[taken] = own = self.reference[taken]
                 if given in self.model and self.model[given].size == own.size:
                     real = to_real(sides.model.tensors[given], self.model[given]).reshape(own.shape)
-                    replaced[partner] = for_reference(sides, partner, real)
+                    replaced[taken] = for_reference(sides, taken, real)
         return sides.reference.runner.run(self.feeds.reference, sorted(wanted), replaced)
 
 

@@ -77,7 +77,9 @@ class Structure:
 
     def _copied_from(self, tensor: int) -> int | None:
         node = self.producer(tensor)
-        if node is None or kind_of(node.op) not in _COPIES or len(node.outputs) > len(node.inputs):
+        if node is None or kind_of(node.op) not in _COPIES or not node.inputs:
+            return None
+        if len(node.outputs) > 1 and (kind_of(node.op), len(node.inputs)) != ("identityn", len(node.outputs)):
             return None
         source = node.inputs[node.outputs.index(tensor)]
         is_alike = holds_reals(self.tensors[source]) == holds_reals(self.tensors[tensor])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from reportgen.core.ratios import worst_first
 from reportgen.core.record.verification import IDENTICAL_DB
 from reportgen.execute.bench import Both
 from reportgen.execute.difference import Difference, numbers
@@ -18,10 +19,10 @@ from reportgen.formats.runner import Array
 _BY_ADDED_ERROR, _BY_GROWTH, _MOST_SUSPECTS = 5, 4, 5
 _ONLY_FLOAT_ROUNDING_DB = 100
 _FAULTY_DB = 20
-_HARMLESS_DB = 70
+_HARMLESS_DB = 60
 _MISLEADS_READERS_DB = 25
 _NEAR_THE_WORST_DB = 10
-_OF_A_RANGE = ("input-range", "clipping", "wide-range")
+OF_A_RANGE = ("input-range", "clipping", "wide-range")
 
 
 @dataclass
@@ -51,7 +52,7 @@ def find_suspects(
 ) -> list[Blamed]:
     """Worst first. Where the outputs agree, only layers with a plain fault."""
     limit = _FAULTY_DB if agrees else _ONLY_FLOAT_ROUNDING_DB
-    candidates = [Candidate(layer) for layer in _most_likely(sides, layers) if _rank(layer.added_db) < limit]
+    candidates = [Candidate(layer) for layer in _most_likely(sides, layers) if worst_first(layer.added_db) < limit]
     for number in rounds if candidates else ():
         tell("Looking at the layers that add most error")
         _observe(sides, Run(sides, number), pairs, candidates)
@@ -62,27 +63,25 @@ def find_suspects(
             diagnosis = diagnose(sides, candidate.layer, candidate.trials[0].feeds, candidate.seen)
             if not agrees or _is_faulty(candidate.layer, diagnosis):
                 blamed.append(Blamed(candidate.layer, diagnosis, _alone_db(sides, candidate)))
-    blamed = [one for one in blamed if _rank(one.alone_db) < _HARMLESS_DB] or ([] if agrees else blamed)
-    blamed.sort(key=lambda one: (_rank(one.alone_db), _rank(one.layer.added_db)))
-    near = _rank(blamed[0].alone_db) + _NEAR_THE_WORST_DB if blamed else 0
-    kept = [one for one in blamed if _rank(one.alone_db) <= near or _is_faulty(one.layer, one.diagnosis)]
+    blamed = [one for one in blamed if worst_first(one.alone_db) < _HARMLESS_DB] or ([] if agrees else blamed)
+    blamed.sort(key=lambda one: (worst_first(one.alone_db), worst_first(one.layer.added_db)))
+    near = worst_first(blamed[0].alone_db) + _NEAR_THE_WORST_DB if blamed else 0
+    kept = [one for one in blamed if worst_first(one.alone_db) <= near or _is_faulty(one.layer, one.diagnosis)]
     return _causes_first(sides, kept, blamed)[:_MOST_SUSPECTS]
 
 
-def _rank(ratio: float | None) -> float:
-    return -math.inf if ratio is None else ratio
-
-
 def _is_faulty(layer: Layer, diagnosis: Diagnosis) -> bool:
-    return _rank(layer.added_db) < _FAULTY_DB and diagnosis.cause not in ("rounding", "computation")
+    return worst_first(layer.added_db) < _FAULTY_DB and diagnosis.cause not in ("rounding", "computation")
 
 
 def _most_likely(sides: Sides, layers: Sequence[Layer]) -> list[Layer]:
     """Those that add most, those where lasting error grows most, and the inputs."""
     model, growth = sides.model, _growth(sides.model, layers)
-    chosen = sorted(layers, key=lambda layer: _rank(layer.added_db))[:_BY_ADDED_ERROR]
+    chosen = sorted(layers, key=lambda layer: worst_first(layer.added_db))[:_BY_ADDED_ERROR]
     chosen += sorted(layers, key=lambda layer: -growth[layer.tensor])[:_BY_GROWTH]
-    chosen += [one for one in layers if model.original[one.tensor] in model.fed and _rank(one.added_db) < _FAULTY_DB]
+    chosen += [
+        one for one in layers if model.original[one.tensor] in model.fed and worst_first(one.added_db) < _FAULTY_DB
+    ]
     return [layer for layer in layers if layer in chosen]
 
 
@@ -128,7 +127,7 @@ def _alone_db(sides: Sides, candidate: Candidate) -> float | None:
             if own.dtype.kind != "S" and index in changed and changed[index].size == own.size:
                 both = (numbers(to_real(reference.tensors[index], array)) for array in (own, changed[index]))
                 differences.setdefault(index, Difference()).add(*both)
-    return min((difference.sqnr_db for difference in differences.values()), key=_rank, default=IDENTICAL_DB)
+    return min((difference.sqnr_db for difference in differences.values()), key=worst_first, default=IDENTICAL_DB)
 
 
 def _causes_first(sides: Sides, kept: Sequence[Blamed], everyone: Sequence[Blamed]) -> list[Blamed]:
@@ -136,7 +135,7 @@ def _causes_first(sides: Sides, kept: Sequence[Blamed], everyone: Sequence[Blame
     poor_ranges = [
         one
         for one in everyone
-        if one.diagnosis.cause in _OF_A_RANGE and _rank(one.layer.added_db) < _MISLEADS_READERS_DB
+        if one.diagnosis.cause in OF_A_RANGE and worst_first(one.layer.added_db) < _MISLEADS_READERS_DB
     ]
     ordered = [one for one in kept if one.diagnosis.cause == "input-range" and _is_faulty(one.layer, one.diagnosis)]
     for one in kept:

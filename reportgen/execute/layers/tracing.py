@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from reportgen.core.ratios import worst_first
 from reportgen.core.record.verification import LayerError, OutputCheck, Suspect
 from reportgen.core.text import plural, shorten
 from reportgen.execute.bench import Bench
+from reportgen.execute.difference import decibels
 from reportgen.execute.layers.measuring import Layer, layers_of
 from reportgen.execute.layers.pairing import pair_layers
 from reportgen.execute.layers.runs import Pairs, Run, Sides
-from reportgen.execute.layers.suspects import Blamed, find_suspects
+from reportgen.execute.layers.structure import WEIGHTED
+from reportgen.execute.layers.suspects import OF_A_RANGE, Blamed, find_suspects
 from reportgen.execute.ports import PortPair
 from reportgen.execute.progress import Tell
 from reportgen.execute.slots import port_label
@@ -22,6 +25,7 @@ _VALUES_TO_MEASURE = 25_000_000
 _FEWEST_ROUNDS, _MOST_ROUNDS, _MOST_SUSPECT_ROUNDS = 3, 128, 24
 _SMALL_RUN = 1_000_000
 _SPREAD_OUT_DB = 6
+_OTHER_WEIGHTS_DB, _SEVERAL_LAYERS = 20, 3
 
 
 @dataclass(frozen=True)
@@ -58,11 +62,12 @@ def _trace(
         _measure(Run(sides, number), pairs, layers)
     layers = [layer for layer in layers if layer.count]
     blamed = find_suspects(sides, pairs, layers, _across(noises, min(count, _MOST_SUSPECT_ROUNDS)), agrees, tell)
+    unexplained = list(_misplaced(sides, pairs, outputs, checks)) or _overall(sides, blamed, checks)
     return Trace(
         sum(len(sides.bench.rows(number)) for number in rounds),
         _layer_errors(sides, layers),
         [suspect for one in blamed if (suspect := _suspect(sides, pairs, one))],
-        [] if agrees else list(_misplaced(sides, pairs, outputs, checks)) or list(_spread_out(blamed, checks)),
+        [*_retrained(sides, layers), *([] if agrees else unexplained)],
     )
 
 
@@ -103,7 +108,7 @@ def _layer_errors(sides: Sides, layers: Sequence[Layer]) -> list[LayerError]:
             sqnr_db=layer.total.sqnr_db,
             added_db=layer.added_db,
         )
-        by_node[index] = min(by_node.get(index, error), error, key=lambda one: (one.sqnr_db is not None, one.sqnr_db))
+        by_node[index] = min(by_node.get(index, error), error, key=lambda one: worst_first(one.sqnr_db))
     return list(by_node.values())
 
 
@@ -144,7 +149,16 @@ def _misplaced(sides: Sides, pairs: Pairs, outputs: Sequence[PortPair], checks: 
             )
 
 
-def _spread_out(blamed: Sequence[Blamed], checks: Sequence[OutputCheck]) -> Iterator[str]:
+def _retrained(sides: Sides, layers: Sequence[Layer]) -> Iterator[str]:
+    weighted = [layer.computing for layer in layers if sides.model.kind(layer.tensor) in WEIGHTED]
+    off = sum(decibels(one.signal, one.noise) < _OTHER_WEIGHTS_DB for one in weighted)
+    if off >= max(len(weighted) / 2, _SEVERAL_LAYERS):
+        yield f"{off:,} of {len(weighted):,} layers with weights compute other values, as after further training."
+
+
+def _overall(sides: Sides, blamed: Sequence[Blamed], checks: Sequence[OutputCheck]) -> Iterator[str]:
+    if sides.bench.samples.kind == "random" and blamed and all(one.diagnosis.cause in OF_A_RANGE for one in blamed):
+        yield "Only ranges are to blame, and random samples may not fit sound ones. The conversion may yet be right."
     ratios = [check.sqnr_db for check in checks if check.sqnr_db is not None]
     alone = [one.alone_db for one in blamed]
     if ratios and alone and all(ratio is not None and ratio > min(ratios) + _SPREAD_OUT_DB for ratio in alone):
