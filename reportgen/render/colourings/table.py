@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from reportgen.core.record.report import Report
-from reportgen.render.colourings import amounts, kinds, targets
+from reportgen.render.colourings import amounts, error, kinds, targets
 from reportgen.render.colourings.base import Colouring
 
 COLOURINGS: list[Callable[[Report], list[Colouring]]] = [
@@ -12,6 +12,7 @@ COLOURINGS: list[Callable[[Report], list[Colouring]]] = [
     amounts.by_macs,
     amounts.by_memory,
     targets.by_target,
+    error.by_error,
 ]
 """In the order of the menu. The viewer starts with the first."""
 
