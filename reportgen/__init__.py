@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reportgen.api import build, diff, read_model, read_models
+    from reportgen.api import build, diff, read_model, read_models, verify
     from reportgen.errors import ModelError, ReportgenError, UsageError
     from reportgen.execute.expose import expose_tensors
     from reportgen.execute.values import probe_model
@@ -24,6 +24,7 @@ __all__ = [
     "probe_model",
     "read_model",
     "read_models",
+    "verify",
 ]
 
 # Lightest first: a name is imported on first use, so that no command pays for another's libraries.

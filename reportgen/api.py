@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from reportgen.core.record.changes import Diff
 from reportgen.core.record.report import Report
+from reportgen.core.record.verification import Verification
 from reportgen.discover.locate import locate_model
 from reportgen.errors import UsageError
 from reportgen.settings import Settings
@@ -60,3 +61,29 @@ def diff(old: AnyPath, new: AnyPath, settings: Settings | None = None, *, jobs: 
 
     with Pool(jobs) as pool:
         return compare_paths(Path(old), Path(new), settings or Settings(), pool)
+
+
+def verify(
+    reference: AnyPath,
+    model: AnyPath,
+    settings: Settings | None = None,
+    *,
+    data: AnyPath | None = None,
+    labels: AnyPath | None = None,
+    signature: str | None = None,
+    min_sqnr: float | None = None,
+    min_agreement: float | None = None,
+    mean: float | list[float] | None = None,
+    std: float | list[float] | None = None,
+) -> Verification:
+    """Whether the model gives the reference's answers, and if not, why. The keywords win over its settings."""
+    from reportgen.execute.stated import stated_for, with_stated
+    from reportgen.run.pool import Pool
+    from reportgen.run.verify import plan_check, run_check
+
+    keys = {"data": data, "labels": labels, "signature": signature, "mean": mean, "std": std}
+    limits = {"min_sqnr": min_sqnr, "min_agreement": min_agreement}
+    settings = settings or Settings()
+    stated = stated_for(Path(model), with_stated(settings, Path(model), keys | limits))
+    with Pool(1) as pool:
+        return run_check(pool, plan_check(Path(reference), Path(model), stated, settings), settings)
