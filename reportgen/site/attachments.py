@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from reportgen.core.record.index import Index
-from reportgen.core.stamps import MARK as MARK
 from reportgen.core.stamps import Purpose, blank_stamp, read_stamp, seal
 from reportgen.errors import UsageError
 from reportgen.site.unstamped import unstamped_purpose
@@ -77,11 +76,6 @@ def refuse_inputs(path: Path, inputs: Iterable[Path]) -> None:
     for given in inputs if path.is_file() else ():
         if any(place.is_file() and place.samefile(path) for place in (given, *given.parents)):
             raise UsageError(f"{path} is one of the inputs. Choose another name.")
-
-
-def check_replaceable(path: Path) -> None:
-    if os.path.lexists(path) and (path.is_symlink() or not path.is_file() or not unstamped_purpose(path)):
-        raise UsageError(f"{path} exists and reportgen did not write it. Delete it or choose another name.")
 
 
 @contextmanager
