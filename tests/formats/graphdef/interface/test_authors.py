@@ -11,7 +11,7 @@ from tests.builders.graphs import new_graph, v1
 from tests.formats.graphdef.interface.reading import ends_of, names
 from tests.support import CASES, MORE_GRAPHS, needs_cases, needs_more_graphs
 
-# Their authors fetch only some of the right nodes, or also what leads up to them. Each is listed as another output.
+# Their authors fetch fewer nodes, or earlier ones. Each with the number of other outputs that it takes to cover those.
 INEXACT = {"graphs/ffn_fib25.meta": 1, "graphs/portrait_deeplab_quant.pb": 0, "graphs/retinexnet_relight.meta": 6}
 RIGHT_ENDS = {
     "gan": (["z"], ["image"]),
