@@ -97,12 +97,12 @@ def check(job: Job, draft: Draft) -> Converted:
     if stated.min_sqnr is None and not (job.quantize or draft.is_quantized):
         stated = replace(stated, min_sqnr=UNQUANTIZED_MIN_DB)
     verify = partial(verify_models, draft.reference, job.output, stated, draft.of_reference, tell=NOTES.tell)
-    advice = "" if stated.data else " It was fed made-up values; give real ones with --data."
+    advice = "" if stated.data else " If the made-up inputs are to blame, give real ones with --data."
     try:
         verification = verify(by_layer=False)
     except Refusal as refusal:
         if refusal.model == path_text(draft.reference):
-            return replace(converted, reason=f"Its source does not run. {refusal}{advice}")
+            return replace(converted, reason=f"Its source does not run. {str(refusal).rstrip('.')}.{advice}")
         return replace(converted, verdict="differs", reason=str(refusal))
     except UsageError as error:
         return replace(converted, verdict="differs", reason=str(error))

@@ -1,9 +1,11 @@
 """Carry out a graph's recipe, as its printed script does."""
 
+import pkgutil
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from reportgen.core.model import Node
@@ -14,14 +16,13 @@ from reportgen.core.source import ModelSource
 from reportgen.core.text import shape_text, some_of
 from reportgen.errors import ReportgenError, UsageError
 from reportgen.formats.converter import Calibration
+from reportgen.formats.graphdef.convert import steps
 from reportgen.formats.graphdef.convert.cuts import cut_around
 from reportgen.formats.graphdef.convert.failures import explained, refuse_what_is_known, refused
 from reportgen.formats.graphdef.convert.obstacles import Forecast
+from reportgen.formats.graphdef.convert.printing import subjects
 from reportgen.formats.graphdef.convert.recipe import Recipe, Step
-from reportgen.formats.graphdef.convert.steps.converter import frozen_converter, run_converter
-from reportgen.formats.graphdef.convert.steps.dropout import remove_dropout
 from reportgen.formats.graphdef.convert.steps.editing import CannotConvert
-from reportgen.formats.graphdef.convert.steps.tables import embed_tables
 from reportgen.formats.graphdef.convert.survey import DRAWS, Survey
 from reportgen.formats.graphdef.execute.guard import Unsafe, check_graph
 from reportgen.formats.graphdef.execute.startup import initializing, restoring
@@ -53,7 +54,8 @@ class GraphConverter:
         try:
             with chdir(self._folder), _perform(self._recipe.opening, self._prepared()) as converter:
                 self._set_quantization(converter, quantize, calibration)
-                return run_converter(converter, allow_custom_ops or self._survey.needs(DETECTION_OP))
+                running = self._recipe.running(allow_custom_ops or self._survey.needs(DETECTION_OP))
+                return bytes(_perform(running, {"converter": converter}))
         except (CannotConvert, Unsafe) as error:
             raise refused(str(error), self._survey) from error
         except (ReportgenError, MemoryError):
@@ -66,29 +68,27 @@ class GraphConverter:
         self._graph = getattr(loaded, "graph_def", loaded)
         scope = {"meta": loaded, "graph": self._graph}
         for edit in self._recipe.edits:
-            if edit.function is embed_tables:
+            if edit.name == "embed_tables":
                 self._guard(loaded)
             result = _perform(edit, scope)
-            if edit.function is remove_dropout:
+            if edit.name == "remove_dropout":
                 self._dropping = result
         self._guard(loaded)
         return scope
 
     def _guard(self, meta: Any) -> None:
         """The converter runs ops too: to fold constants, to restore variables and to fill tables."""
-        is_saved_model = self._recipe.model.format == "saved_model"
-        startup = [initializing(meta, self._source)] if is_saved_model else []
+        recipe, graph = self._recipe, self._graph
         # LiteRT has this op. TensorFlow does not, so nothing runs it here.
-        detectors = [node for node in self._graph.node if node.op == DETECTION_OP]
+        detectors = [node for node in graph.node if node.op == DETECTION_OP]
         detections = [f"{node.name}:{port}" for node in detectors for port in range(4)]
-        fetches = [*self._recipe.outputs, *(name for node in detectors for name in node.input)]
-        check_graph(self._graph, fetches, fed=detections)
-        if not self._survey.is_frozen_by_converter:
-            assets = [tensor for step in startup for tensor in step.own_files]
-            check_graph(self._graph, self._recipe.initializers, own_files=assets)
-            return
-        for step in startup + ([restoring(meta, self._source)] if meta.saver_def.restore_op_name else []):
-            check_graph(self._graph, [f"^{name}" for name in step.targets], own_files=step.own_files)
+        check_graph(graph, [*recipe.outputs, *(name for node in detectors for name in node.input)], fed=detections)
+        if recipe.tables:
+            assets = initializing(meta, self._source).own_files if recipe.model.format == "saved_model" else {}
+            check_graph(graph, recipe.initializers, own_files=assets)
+        if self._survey.is_frozen_by_converter and meta.saver_def.restore_op_name:
+            restore = restoring(meta, self._source)
+            check_graph(graph, restore.targets, own_files=restore.own_files)
 
     def _set_quantization(self, converter: Any, quantize: Quantize | None, calibration: Calibration | None) -> None:
         if quantize:
@@ -103,7 +103,7 @@ class GraphConverter:
                 converter.inference_output_type = tf.int8
 
     def _dataset(self, calibration: Calibration) -> Iterator[Any]:
-        has_signature = self._recipe.opening.function is not frozen_converter
+        has_signature = self._recipe.opening.name != "frozen_converter"
         for feeds in calibration():
             keyed = {port.key or port.name: feeds[port.index] for port in self.inputs}
             yield keyed if has_signature else list(keyed.values())
@@ -147,4 +147,6 @@ def _gives(node: Node, tensors: Sequence[str]) -> bool:
 
 
 def _perform(step: Step, scope: Mapping[str, Any]) -> Any:
-    return step.function(*([scope[step.subject]] if step.subject else []), *step.arguments)
+    modules = (import_module(f"{steps.__name__}.{module.name}") for module in pkgutil.iter_modules(steps.__path__))
+    function = next(getattr(module, step.name) for module in modules if hasattr(module, step.name))
+    return function(*(scope[name] for name in subjects(step)), *step.arguments)

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from reportgen.core.record.conversion import Obstacle
+from reportgen.core.text import some_of
 from reportgen.errors import ModelError
 from reportgen.formats.graphdef.convert.cuts import cut_around
 from reportgen.formats.graphdef.convert.survey import Survey
@@ -52,6 +53,8 @@ def explained(error: Exception, survey: Survey, obstacles: Sequence[Obstacle]) -
     text = str(getattr(error, "message", None) or error)
     if missing := re.search(r"(assets/\S+); No such file or directory", text):
         return ModelError(f"The file {missing[1]}, which fills one of its tables, is missing. Copy or export it again.")
+    if "Flex delegate before inference" in text:
+        return _cannot_calibrate(survey, obstacles)
     stops = [obstacle for obstacle in obstacles if obstacle.stops_converter]
     index = _quoted_node(text[max(text.find("error: "), 0) :], survey)
     if index is None:
@@ -61,13 +64,25 @@ def explained(error: Exception, survey: Survey, obstacles: Sequence[Obstacle]) -
     if index is None:
         return ModelError(f"The converter stops: {_cause(text)}.\n{' '.join(advice) or _ELSEWHERE}")
     node = survey.flow.nodes[index]
-    if not any(stop.kind in ("quantized-ops", "control-flow") for stop in stops):
+    if "with input shapes" in text:
+        advice.append("Check the inputs' shapes against those that 'reportgen show' says the graph accepts.")
+    elif not any(stop.kind in ("quantized-ops", "control-flow") for stop in stops):
         advice.append(_way_around(index, survey))
     return ModelError(f"The converter stops at the node {node.name} ({node.op}): {_cause(text)}.\n{' '.join(advice)}")
 
 
+def _cannot_calibrate(survey: Survey, obstacles: Sequence[Obstacle]) -> ModelError:
+    ops = "|".join(re.escape(op) for obstacle in obstacles if obstacle.kind == "select-ops" for op in obstacle.ops)
+    nodes = survey.among(survey.varying, ops)
+    where = f", as at {some_of(survey.names(nodes), 2)}" if nodes else ""
+    cut = cut_around(survey, nodes)
+    advice = f"To leave them out, try: {shlex.join(cut.flags)}" if cut else "Try --quantize dynamic."
+    return ModelError(f"Finding the ranges for int8 means running the model, which has Flex ops{where}.\n{advice}")
+
+
 def _cause(text: str) -> str:
     cause = next((match[1] for pattern in _CAUSES if (match := re.search(pattern, text))), "it gives no reason")
+    cause = re.sub(r" for '.*' with input", ", with input", cause)  # it repeats the node with all its attributes
     cause = re.sub(r"\{\{(?:function_)?node (\S+?)\}\}", r"\1", cause).rstrip(". ")
     return cause if len(cause) <= _LONGEST_CAUSE else f"{cause[:_LONGEST_CAUSE]}…"
 

@@ -13,9 +13,9 @@ from reportgen.core.text import plural, some_of
 from reportgen.core.topology import Wiring, reach
 from reportgen.formats.graphdef.convert.op_table import Outcome, case_of, fused_patterns, is_fused, outcome_of
 from reportgen.formats.graphdef.convert.recipe import ASSIGNMENTS, Recipe
-from reportgen.formats.graphdef.convert.steps.arrays import ARRAY_OPS
 
 _LOOP_OPS = {"Enter", "Exit", "NextIteration", "LoopCond"}
+_FITS_A_LIST = re.compile(r"TensorArray(Scatter|Read|Write|Size|Gather)?V3")
 # The steps take these out, or the converter takes them as structure and not as ops.
 _NEVER_KEPT = re.compile(
     rf"Const|Placeholder\w*|_Arg|_Retval|NoOp|TensorArraySizeV3|Assert|Variable(V2)?|VarHandleOp|ReadVariableOp|{ASSIGNMENTS}"
@@ -70,13 +70,15 @@ class Forecast:
     def _keeps_arrays(self) -> bool:
         """TensorArrays become lists all together or not at all."""
         nodes = [self._flow.nodes[index] for index in self._survey.among(self._survey.live, r"TensorArray\w*")]
-        return any(node.op not in ARRAY_OPS or node.options.get("dynamic_size") for node in nodes)
+        return any(not _FITS_A_LIST.fullmatch(node.op) or node.options.get("dynamic_size") for node in nodes)
 
     def _missing_parts(self) -> Iterator[Obstacle]:
         survey, recipe = self._survey, self._recipe
         if survey.variables and self._findings.keys() & {"variables-missing", "checkpoint-missing"}:
             message = f"The weights are missing. Put the checkpoint {recipe.checkpoint} beside the graph."
             yield Obstacle("missing-values", [], True, message, predicted=False)
+        elif survey.variables and (damage := self._findings.get("variables-damaged")):
+            yield Obstacle("missing-values", [], True, f"{damage} Download or copy it again.", predicted=False)
         elif absent := [
             index for index in survey.variables if not self._flow.tensors[self._flow.nodes[index].outputs[0]].weights
         ]:
@@ -89,10 +91,10 @@ class Forecast:
             message = f"No shape is known for {some_of(unshaped)}. State it with --input-shape, or in the script."
             yield Obstacle("open-shape", [], True, message, predicted=False)
         empty = [table for table, fillers in survey.tables.items() if not fillers]
-        if empty and not survey.is_frozen_by_converter:
+        if empty:
             message = (
                 f"No node fills the table {some_of(survey.names(empty))} from constants or a file. "
-                "Freeze the graph again with its initializer, or feed what the lookup gives."
+                "Export the graph again with a static table and its initializer, or feed what the lookup gives."
             )
             yield Obstacle("empty-table", [], True, message, predicted=False)
 

@@ -12,15 +12,17 @@ from typing import Any
 
 from reportgen.formats.graphdef.convert import steps
 from reportgen.formats.graphdef.convert.recipe import Step
-from reportgen.formats.graphdef.convert.steps.editing import reachable
 
 _WIDTH = 110
+_SUBJECTS = ("graph", "meta", "converter")
 
 
 @dataclass(frozen=True)
 class _Definition:
     source: str
     uses: frozenset[str]
+    subject: str | None
+    """The script's variable that it takes first."""
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,18 @@ class _Library:
     imports: dict[str, ast.Import | ast.ImportFrom]
 
 
+def subjects(step: Step) -> list[str]:
+    subject = _library().definitions[step.name].subject
+    return [subject] if subject else []
+
+
 def call(step: Step) -> str:
     """Names and values enter a script only here, through repr."""
-    arguments = [*([step.subject] if step.subject else []), *map(literal, step.arguments)]
-    line = f"{step.function.__name__}({', '.join(arguments)})"
+    arguments = [*subjects(step), *map(literal, step.arguments)]
+    line = f"{step.name}({', '.join(arguments)})"
     if len(line) <= _WIDTH:
         return line
-    return "".join([f"{step.function.__name__}(\n", *(f"    {argument},\n" for argument in arguments), ")"])
+    return "".join([f"{step.name}(\n", *(f"    {argument},\n" for argument in arguments), ")"])
 
 
 def literal(value: Any) -> str:
@@ -49,8 +56,10 @@ def literal(value: Any) -> str:
 def imports_and_definitions(used: Iterable[Step], also: Iterable[str] = ()) -> tuple[str, str]:
     """`also` has the imported names that the rest of the script uses."""
     library = _library()
-    starts = [*(step.function.__name__ for step in used), *also]
-    names = reachable(starts, lambda name: library.definitions[name].uses if name in library.definitions else ())
+    names = fresh = {*(step.name for step in used), *also}
+    while fresh:
+        fresh = {use for name in fresh & library.definitions.keys() for use in library.definitions[name].uses} - names
+        names = names | fresh
     sources = [definition.source for name, definition in library.definitions.items() if name in names]
     return _import_lines(library, names), "\n\n\n".join(sources)
 
@@ -78,7 +87,7 @@ def _library() -> _Library:
         elif name := _defined_name(statement):
             first = min(part.lineno for part in (statement, *getattr(statement, "decorator_list", ())))
             source = "\n".join(lines[first - 1 : statement.end_lineno])
-            library.definitions[name] = _Definition(source, _outer_names(statement))
+            library.definitions[name] = _Definition(source, _outer_names(statement), _subject(statement))
     return library
 
 
@@ -96,6 +105,11 @@ def _defined_name(statement: ast.stmt) -> str | None:
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
             return name
     return None
+
+
+def _subject(statement: ast.stmt) -> str | None:
+    parameters = statement.args.args if isinstance(statement, ast.FunctionDef) else []
+    return next((parameter.arg for parameter in parameters[:1] if parameter.arg in _SUBJECTS), None)
 
 
 def _outer_names(statement: ast.stmt) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """The steps that one graph needs, with their arguments. Paths are relative to the model's folder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -9,41 +9,26 @@ from typing import Any
 from reportgen.core.model import DTYPE_BITS
 from reportgen.core.ports import feed_shape
 from reportgen.core.record.ports import Port
-from reportgen.formats.graphdef.convert.steps import (
-    arrays,
-    branches,
-    converter,
-    dropout,
-    editing,
-    effects,
-    freezing,
-    loading,
-    tables,
-    weights,
-)
-from reportgen.formats.graphdef.convert.survey import FILLS_TABLE, Survey
+from reportgen.formats.graphdef.convert.survey import Survey
+from reportgen.formats.graphdef.read.kinds import VARIABLE_OPS
 
 ASSIGNMENTS = r"Assign(Add|Sub)?(VariableOp)?"
 
 
 @dataclass(frozen=True)
 class Step:
-    function: Callable[..., Any]
+    name: str
+    """Of a function in steps/. They import all of TensorFlow, which a build does without."""
     arguments: tuple[Any, ...] = ()
-    """Plain data. It follows the `subject`."""
-
-    @property
-    def subject(self) -> str | None:
-        first = self.function.__annotations__.keys() & {"graph", "meta", "converter"}
-        return first.pop() if first else None
+    """Plain data. It follows the graph or the converter, if the function takes one."""
 
 
-def step(function: Callable[..., Any], *arguments: Any) -> Step:
-    return Step(function, arguments)
+def step(name: str, *arguments: Any) -> Step:
+    return Step(name, arguments)
 
 
 def tensor_name(port: Port) -> str:
-    return editing.full_name(port.name)
+    return port.name if ":" in port.name else f"{port.name}:0"
 
 
 class Recipe:
@@ -52,7 +37,8 @@ class Recipe:
         self.file_name = file_name
         self.model = survey.flow.model
         self.outputs = [port.name for port in survey.outputs]
-        self.initializers = survey.names(index for fillers in survey.tables.values() for index in fillers)
+        self.tables = survey.names(table for table, fillers in survey.tables.items() if fillers)
+        self.initializers = survey.names(sorted({index for fillers in survey.tables.values() for index in fillers}))
 
     @property
     def checkpoint(self) -> str:
@@ -67,10 +53,8 @@ class Recipe:
         name = self.file_name
         encoding = [self.model.text_encoding] if self.model.text_encoding else []
         if self.model.format == "saved_model":
-            return step(loading.load_saved_model, name, self.tags, *encoding)
-        return step(
-            loading.load_meta_graph if self.model.format == "metagraph" else loading.load_graph, name, *encoding
-        )
+            return step("load_saved_model", name, self.tags, *encoding)
+        return step("load_meta_graph" if self.model.format == "metagraph" else "load_graph", name, *encoding)
 
     def to_run(self) -> Iterator[Step]:
         """The least that lets TensorFlow run the graph."""
@@ -78,34 +62,34 @@ class Recipe:
         yield from self._references()
 
     def to_freeze(self) -> Iterator[Step]:
-        yield step(loading.clear_annotations)
-        yield step(freezing.freeze, self.checkpoint, [*self.outputs, *self.initializers])
+        yield step("clear_annotations")
+        yield step("freeze", self.checkpoint, [*self.outputs, *self.initializers])
         yield from self._references()
 
     @cached_property
     def edits(self) -> list[Step]:
         """All that comes between loading and the converter."""
         steps = [*self._mending(), *self._feeding()]
-        return steps if self.survey.is_frozen_by_converter else [*steps, *self._simplifying()]
+        steps += [step("point_at_assets")] if self.tables and self.model.format == "saved_model" else []
+        steps += [] if self.survey.is_frozen_by_converter else self._simplifying()
+        return steps + ([step("embed_tables", self.tables, self.initializers)] if self.tables else [])
 
     def _mending(self) -> Iterator[Step]:
-        yield step(loading.clear_annotations)
+        yield step("clear_annotations")
         nodes = self.survey.flow.nodes
         packed = self.survey.among(self.survey.needed, "Dequantize")
         if any(nodes[index].options.get("mode") == "MIN_FIRST" for index in packed):
-            yield step(weights.mend_empty_ranges)
+            yield step("mend_empty_ranges")
 
     def _feeding(self) -> Iterator[Step]:
         survey = self.survey
         renamed = [port for port in survey.answer.inputs if self.input_name(port) != port.name]
         if renamed:
-            yield step(loading.detach_outputs, {tensor_name(port): self.input_name(port) for port in renamed})
-        yield step(
-            loading.set_inputs, {self.input_name(port): (_dtype(port), feed_shape(port)) for port in survey.inputs}
-        )
+            yield step("detach_outputs", {tensor_name(port): self.input_name(port) for port in renamed})
+        yield step("set_inputs", {self.input_name(port): (_dtype(port), feed_shape(port)) for port in survey.inputs})
         if survey.pinned:
             values = {self.input_name(port): (port.value, _dtype(port), feed_shape(port)) for port in survey.pinned}
-            yield step(loading.pin, values)
+            yield step("pin", values)
 
     def input_name(self, port: Port) -> str:
         """An input takes its node's place and name, unless it is a later output or the node is still needed."""
@@ -119,29 +103,23 @@ class Recipe:
     def _simplifying(self) -> Iterator[Step]:
         survey, kept = self.survey, self.kept
         if closing := [port.name for port in survey.outputs if self._closes_control_flow(port)]:
-            yield step(loading.copy_outputs, closing)
+            yield step("copy_outputs", closing)
         yield from self._folding()
         if any(survey.flow.nodes[index].control_inputs for index in survey.needed):
-            yield step(effects.drop_side_effects, self.outputs)
-        if self.initializers and self.model.format == "saved_model":
-            yield step(tables.point_at_assets)
-        if survey.needs("|".join(freezing.VARIABLE_OPS)) and self.model.format != "graphdef":
-            yield step(freezing.freeze, self.checkpoint, kept)
+            yield step("drop_side_effects", self.outputs)
+        if survey.needs("|".join(VARIABLE_OPS)) and self.model.format != "graphdef":
+            yield step("freeze", self.checkpoint, kept)
             yield from self._folding()  # a variable may have been the predicate
         yield from self._references()
         if survey.needs(r"RandomUniform|StatelessRandomUniformV2"):
-            yield step(dropout.remove_dropout)
+            yield step("remove_dropout")
         if self.has_quantized_weights:
-            yield step(weights.dequantize_weights)
-        yield step(editing.keep_needed, kept)
+            yield step("dequantize_weights")
+        yield step("keep_needed", kept)
         if survey.has_functions:
-            yield step(editing.keep_called_functions)
+            yield step("keep_called_functions")
         if survey.needs("TensorArrayV3"):
-            yield step(arrays.arrays_to_lists)
-        nodes = survey.flow.nodes
-        fillers = [index for each in survey.tables.values() for index in each if FILLS_TABLE.fullmatch(nodes[index].op)]
-        if fillers:
-            yield step(tables.embed_tables, survey.names(fillers))
+            yield step("arrays_to_lists")
 
     def _closes_control_flow(self, port: Port) -> bool:
         flow = self.survey.flow
@@ -152,13 +130,13 @@ class Recipe:
         flow = self.survey.flow
         switches = self.survey.among(self.survey.needed, "(Ref)?Switch")
         if any(all(flow.nodes[parent].op != "LoopCond" for parent in flow.parents[index]) for index in switches):
-            yield step(branches.fold_branches)
+            yield step("fold_branches")
         if self.survey.needs("(Stateless)?If"):
-            yield step(branches.fold_conditional_calls)
+            yield step("fold_conditional_calls")
 
     def _references(self) -> Iterator[Step]:
         if self.survey.needs(rf"{ASSIGNMENTS}|Ref[A-Z]\w+"):
-            yield step(effects.mend_references)
+            yield step("mend_references")
 
     @cached_property
     def has_quantized_weights(self) -> bool:
@@ -169,13 +147,22 @@ class Recipe:
         """A context manager that gives the converter."""
         survey = self.survey
         if self.model.format != "saved_model" and not self.initializers:
-            return step(converter.frozen_converter, [self.input_name(port) for port in survey.inputs], self.outputs)
+            return step("frozen_converter", [self.input_name(port) for port in survey.inputs], self.outputs)
         inputs = {port.key or port.name: self.input_name(port) for port in survey.inputs}
         outputs = {port.key or port.name: port.name for port in survey.outputs}
-        key = self.model.signatures[0].key if self.model.signatures else "serving_default"
-        if survey.is_frozen_by_converter:
-            return step(converter.saved_model_converter, inputs, outputs, key)
-        return step(converter.signed_converter, inputs, outputs, key, self.initializers)
+        fetched = {port.index for port in survey.outputs}
+        keys = (each.key for each in self.model.signatures if set(each.outputs.values()) == fetched)
+        key = next(keys, self.model.signatures[0].key if self.model.signatures else "serving_default")
+        name = "saved_model_converter" if survey.is_frozen_by_converter else "signed_converter"
+        return step(name, inputs, outputs, key, self.tables)
+
+    def running(self, allow_custom_ops: bool) -> Step:
+        """Gives the model."""
+        survey = self.survey
+        has_lists = any("TensorListReserve" in survey.ops_of(index) for index in survey.live)
+        is_one_sample = all((feed_shape(port) or [1])[0] == 1 for port in survey.inputs)
+        name = "run_converter_for_one_sample" if has_lists and is_one_sample else "run_converter"
+        return step(name, True) if allow_custom_ops else step(name)
 
 
 def _dtype(port: Port) -> str:

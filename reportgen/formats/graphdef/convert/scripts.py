@@ -13,20 +13,19 @@ from reportgen.formats.graphdef.convert.examples import example_for
 from reportgen.formats.graphdef.convert.obstacles import Forecast
 from reportgen.formats.graphdef.convert.printing import call, imports_and_definitions
 from reportgen.formats.graphdef.convert.recipe import Recipe, Step, step, tensor_name
-from reportgen.formats.graphdef.convert.steps import branches, converter, editing, effects, loading
 from reportgen.formats.graphdef.convert.survey import Survey
 from reportgen.formats.graphdef.interface.answer import Answer
 from reportgen.settings import ModelSettings
 
 # tflite_convert does well without these.
 _TIDYING = (
-    loading.clear_annotations,
-    loading.set_inputs,
-    branches.fold_branches,
-    branches.fold_conditional_calls,
-    effects.drop_side_effects,
-    editing.keep_needed,
-    editing.keep_called_functions,
+    "clear_annotations",
+    "set_inputs",
+    "fold_branches",
+    "fold_conditional_calls",
+    "drop_side_effects",
+    "keep_needed",
+    "keep_called_functions",
 )
 
 
@@ -70,7 +69,7 @@ class Scripts:
     def _convert(self) -> str:
         recipe = self._recipe
         has_custom_ops = any(obstacle.kind == "custom-ops" for obstacle in self._forecast.obstacles)
-        run = step(converter.run_converter, True) if has_custom_ops else step(converter.run_converter)
+        run = recipe.running(has_custom_ops)
         lines = [
             *self._loading(recipe.edits),
             f"with {call(recipe.opening)} as converter:",
@@ -118,8 +117,10 @@ print({{key: result.shape for key, result in results.items()}})
     def _needs_to_run(self) -> str:
         codes = ("unknown-op", "dangling-input", "duplicate-node")
         reasons = [finding.message for finding in self._recipe.model.findings if finding.code in codes]
+        # A SavedModel restores the tables that no node fills.
+        kinds = ["missing-values", *([] if self._format == "saved_model" else ["empty-table"])]
         comments = "".join(f"# Before you run this: {printable(reason)}\n" for reason in reasons)
-        return comments + self._needs("missing-values", "empty-table") + self._needs_assets()
+        return comments + self._needs(*kinds) + self._needs_assets()
 
     def _needs_assets(self) -> str:
         ops = {node.op for graph in self._recipe.model.graphs for node in graph.nodes} if self._survey.tables else ()
@@ -149,7 +150,7 @@ print({{key: result.shape for key, result in results.items()}})
             self._format != "graphdef"
             or self._recipe.model.text_encoding not in (None, "utf-8")
             or not survey.inputs
-            or any(edit.function not in _TIDYING for edit in self._recipe.edits)
+            or any(edit.name not in _TIDYING for edit in self._recipe.edits)
             or any(obstacle.stops_converter for obstacle in obstacles)
             or any(survey.flow.nodes[index].op != "Placeholder" for index in sources)
             or any(
@@ -177,7 +178,7 @@ def _tflite_convert_flags(survey: Survey, obstacles: list[Obstacle]) -> Iterator
 
 def _program(lines: list[str], steps: list[Step]) -> str:
     """What is particular to the graph comes first."""
-    imports, definitions = imports_and_definitions([*steps, step(converter.save_new)])
+    imports, definitions = imports_and_definitions([*steps, step("save_new")])
     body = textwrap.indent("\n".join(lines), "    ")
     return f"{imports}\n\n\ndef main() -> None:\n{body}\n\n\n{definitions}\n\n\nmain()\n"
 

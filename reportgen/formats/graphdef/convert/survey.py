@@ -9,9 +9,9 @@ from reportgen.core.topology import callees, reach
 from reportgen.formats.graphdef.flow import SHAPE_OPS
 from reportgen.formats.graphdef.interface.answer import Answer
 
-FILLS_TABLE = re.compile(r"(InitializeTable(FromTextFile)?|LookupTableImport)(V2)?")
+_FILLS_TABLE = re.compile(r"(InitializeTable(FromTextFile)?|LookupTableImport)(V2)?")
 DRAWS = re.compile(r"Random\w+|(Parameterized)?TruncatedNormal|Multinomial")
-RESTORES = r"Restore(V2|Slice)?"
+_RESTORES = r"Restore(V2|Slice)?"
 
 
 class Survey:
@@ -99,20 +99,18 @@ class Survey:
         """Each live table, with the nodes that fill it from constants or files."""
         flow = self.flow
         tables = self.among(self.live, r"(Mutable(Dense)?)?HashTable(OfTensors)?(V2)?")
-        restored = reach(flow.matching(RESTORES), flow.children.__getitem__) if tables else set()
-        return {
-            table: [
-                index
-                for index in flow.children[table]
-                if index not in restored and any(map(FILLS_TABLE.fullmatch, self.ops_of(index)))
-            ]
-            for table in tables
-        }
+        restored = reach(flow.matching(_RESTORES), flow.children.__getitem__) if tables else set()
+
+        def fillers(table: int) -> list[int]:
+            readers = [] if flow.nodes[table].op.startswith("Mutable") else flow.children[table]
+            return [at for at in readers if at not in restored and any(map(_FILLS_TABLE.fullmatch, self.ops_of(at)))]
+
+        return {table: fillers(table) for table in tables}
 
     @cached_property
     def is_frozen_by_converter(self) -> bool:
         """TensorFlow 2's SavedModels restore their variables in a function, and may update them as they run."""
-        return self.flow.model.format == "saved_model" and not self.flow.matching(RESTORES) and self.has_functions
+        return self.flow.model.format == "saved_model" and not self.flow.matching(_RESTORES) and self.has_functions
 
     @property
     def has_functions(self) -> bool:

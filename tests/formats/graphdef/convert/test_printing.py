@@ -42,9 +42,8 @@ def test_no_two_steps_share_a_name():
 
 def test_every_step_stands_alone(tmp_path):
     for path in MODULES:
-        module = __import__(f"{steps.__name__}.{path.stem}", fromlist=["*"])
         for name in functions_of(path):
-            source = "\n\n".join(imports_and_definitions([step(getattr(module, name))]))
+            source = "\n\n".join(imports_and_definitions([step(name)]))
             assert "reportgen" not in source
             exec(source, {})
             (tmp_path / f"{name}.py").write_text(source)
@@ -68,3 +67,9 @@ def test_a_name_stays_text_in_a_comment(tmp_path):
     for script in (report.conversion.python, report.snippets["run"]):
         assert script.startswith("# Before you run this")
         assert not any(isinstance(statement, ast.Raise) for statement in ast.parse(script).body)
+
+
+def test_printing_imports_no_step():
+    code = f"import sys, reportgen; reportgen.read_model({str(FROZEN)!r}); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout.split()
+    assert not [name for name in modules if name.startswith(f"{steps.__name__}.")]

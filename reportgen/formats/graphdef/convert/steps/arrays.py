@@ -19,7 +19,6 @@ from reportgen.formats.graphdef.convert.steps.editing import (
     rewrite,
 )
 
-ARRAY_OPS = tuple(f"TensorArray{verb}V3" for verb in ("", "Scatter", "Read", "Write", "Size", "Gather"))
 FORWARDING_OPS = ("Enter", "Merge", "Switch", "Identity", "NextIteration", "Exit")
 
 
@@ -30,7 +29,7 @@ def fits_a_list(nodes: Nodes, node: NodeDef) -> bool:
         indices = nodes[node_name(node.input[1])]
         ends = [nodes[node_name(tensor)].attr.get("value") for tensor in operands(indices)[::2]]
         return indices.op == "Range" and [end and list(end.tensor.int_val) for end in ends] == [[0], [1]]
-    return node.op in ARRAY_OPS
+    return node.op in ("TensorArrayReadV3", "TensorArrayWriteV3", "TensorArraySizeV3", "TensorArrayGatherV3")
 
 
 def arrays_to_lists(graph: GraphDef) -> None:

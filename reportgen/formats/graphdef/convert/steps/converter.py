@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
@@ -28,31 +29,35 @@ def frozen_converter(graph: GraphDef, inputs: list[str], outputs: list[str]) -> 
 
 @contextmanager
 def signed_converter(
-    graph: GraphDef, inputs: dict[str, str], outputs: dict[str, str], key: str, initializers: list[str]
+    graph: GraphDef, inputs: dict[str, str], outputs: dict[str, str], key: str, tables: list[str]
 ) -> Iterator[Any]:
-    """Only through a SavedModel does the converter keep a signature and the initializers of tables."""
+    """Only through a SavedModel does the converter keep a signature and fill tables."""
     meta = MetaGraphDef(graph_def=graph)
-    start = meta.graph_def.node.add(name="initialize_converted", op="NoOp", input=[f"^{name}" for name in initializers])
-    if initializers:
-        meta.collection_def["saved_model_main_op"].node_list.value.append(start.name)
-    keep_needed(meta.graph_def, [*inputs.values(), *outputs.values(), start.name])
+    keep_needed(meta.graph_def, [*inputs.values(), *outputs.values(), *(f"{name}/fill" for name in tables)])
+    fill_at_start(meta, tables)
     with tempfile.TemporaryDirectory() as folder:
         yield stage(meta, inputs, outputs, key, folder)
 
 
+def fill_at_start(meta: MetaGraphDef, tables: list[str]) -> None:
+    if tables:
+        start = meta.graph_def.node.add(name="fill_tables", op="NoOp", input=[f"^{name}/fill" for name in tables])
+        meta.collection_def["saved_model_main_op"].node_list.value.append(start.name)
+
+
 @contextmanager
 def saved_model_converter(
-    meta: MetaGraphDef, inputs: dict[str, str], outputs: dict[str, str], key: str
+    meta: MetaGraphDef, inputs: dict[str, str], outputs: dict[str, str], key: str, tables: list[str]
 ) -> Iterator[Any]:
     """The converter freezes a TensorFlow 2 model itself, and keeps the variables that it updates."""
     # Without its Python objects, a model that was saved with a Keras 2 optimizer loads too.
-    meta.ClearField("object_graph_def")
-    meta.ClearField("collection_def")
+    for part in ("object_graph_def", "collection_def", "asset_file_def"):
+        meta.ClearField(part)
+    fill_at_start(meta, tables)
     with tempfile.TemporaryDirectory() as folder:
-        for part in ("variables", "assets"):
-            for file in filter(Path.is_file, Path(part).rglob("*")):
-                Path(folder, file).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, Path(folder, file))
+        Path(folder, "variables").mkdir()
+        for file in Path("variables").glob("variables.*"):
+            shutil.copyfile(file, folder / file)
         yield stage(meta, inputs, outputs, key, folder)
 
 
@@ -65,8 +70,7 @@ def stage(meta: MetaGraphDef, inputs: dict[str, str], outputs: dict[str, str], k
         describe = tf.compat.v1.saved_model.build_tensor_info
         return {key: describe(imported.get_tensor_by_name(full_name(name))) for key, name in names.items()}
 
-    for other in [name for name in meta.signature_def if name != "__saved_model_init_op"]:
-        del meta.signature_def[other]
+    meta.ClearField("signature_def")
     with imported.as_default():
         signature = tf.compat.v1.saved_model.build_signature_def(described(inputs), described(outputs))
     meta.signature_def[key].CopyFrom(signature)
@@ -87,6 +91,22 @@ def run_converter(converter: Any, allow_custom_ops: bool = False) -> bytes:
             raise
     converter._experimental_lower_tensor_list_ops = False  # it cannot lower these lists, so they go to Flex
     return bytes(converter.convert())
+
+
+def run_converter_for_one_sample(converter: Any, allow_custom_ops: bool = False) -> bytes:
+    """A recurrent layer's list becomes builtins if its open batch is taken to be 1. A trial run shows if it is."""
+    converter._experimental_default_to_single_batch_in_tensor_list_ops = True
+    try:
+        model = run_converter(converter, allow_custom_ops)
+        trial = tf.lite.Interpreter(model_content=model)
+        trial.allocate_tensors()
+        for details in trial.get_input_details():
+            trial.set_tensor(details["index"], np.zeros(details["shape"], details["dtype"]))
+        trial.invoke()
+    except RuntimeError:
+        converter._experimental_default_to_single_batch_in_tensor_list_ops = False
+        return run_converter(converter, allow_custom_ops)
+    return model
 
 
 def save_new(content: bytes, path: str) -> None:

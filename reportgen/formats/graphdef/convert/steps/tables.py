@@ -7,10 +7,10 @@ from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef
 
 from reportgen.formats.graphdef.convert.steps.editing import (
     by_name,
+    keep_called_functions,
     keep_needed,
     make_constant,
     node_name,
-    origin,
     rewrite,
 )
 
@@ -23,26 +23,25 @@ def point_at_assets(meta: MetaGraphDef) -> None:
         make_constant(nodes[node_name(asset.tensor_info.name)], f"assets/{asset.filename}")
 
 
-def embed_tables(graph: GraphDef, initializers: list[str]) -> None:
-    """Has each initializer fill its table from constants, so that the model needs no vocabulary file."""
+def embed_tables(graph: GraphDef, tables: list[str], initializers: list[str]) -> None:
+    """Adds a node TABLE/fill for each, which fills it from constants, so that the model needs no vocabulary file."""
     nodes, part = by_name(graph), GraphDef()
     part.CopyFrom(graph)
     keep_needed(part, initializers)
+    keep_called_functions(part)
     with tf.Graph().as_default() as imported, tf.compat.v1.Session() as session:
         tf.import_graph_def(part, name="")
         session.run(initializers)
-        for name in initializers:
-            table = nodes[node_name(origin(nodes, nodes[name].input[0]))]
-            table.op = "HashTableV2"  # the older ops have no builtins
-            key, value = table.attr["key_dtype"], table.attr["value_dtype"]
-            handle = imported.get_tensor_by_name(f"{table.name}:0")
+        for name in tables:
+            key, value = nodes[name].attr["key_dtype"], nodes[name].attr["value_dtype"]
+            handle = imported.get_tensor_by_name(f"{name}:0")
             export = tf.raw_ops.LookupTableExportV2 if handle.dtype == tf.resource else tf.raw_ops.LookupTableExport
             keys, values = session.run(export(table_handle=handle, Tkeys=key.type, Tvalues=value.type))
             order = np.argsort(keys)
             make_constant(graph.node.add(name=f"{name}/stored_keys"), keys[order], key.type)
             make_constant(graph.node.add(name=f"{name}/stored_values"), values[order], value.type)
-            stored = [table.name, f"{name}/stored_keys", f"{name}/stored_values"]
-            rewrite(nodes[name], "LookupTableImportV2", stored, Tin=key, Tout=value)
+            stored = [name, f"{name}/stored_keys", f"{name}/stored_values"]
+            rewrite(graph.node.add(name=f"{name}/fill"), "LookupTableImportV2", stored, Tin=key, Tout=value)
     for node in graph.node:
-        if node.op in ("LookupTableFind", "LookupTableSize"):
+        if node.op in ("HashTable", "LookupTableFind", "LookupTableSize"):  # these older ops have no builtins
             node.op += "V2"
