@@ -13,6 +13,8 @@ from reportgen.errors import UsageError
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
+    from reportgen.core.record.conversion import Quantize
+    from reportgen.core.record.converted import Converted
     from reportgen.run.build import BuildResult
 
 AnyPath = str | os.PathLike[str]
@@ -87,3 +89,21 @@ def verify(
     stated = stated_for(Path(model), with_stated(settings, Path(model), keys | limits))
     with Pool(1) as pool:
         return run_check(pool, plan_check(Path(reference), Path(model), stated, settings), settings)
+
+
+def convert(
+    graph: AnyPath,
+    output: AnyPath | None = None,
+    settings: Settings | None = None,
+    *,
+    quantize: "Quantize | None" = None,
+    data: AnyPath | None = None,
+    force: bool = False,
+) -> "Converted":
+    """Write a graph as a TFLite model and check it: see its `verdict`. Raises ModelError if nothing was written."""
+    from reportgen.execute.stated import with_stated
+    from reportgen.run.convert import run_convert
+    from reportgen.run.progress import Progress
+
+    settings = with_stated(settings or Settings(), Path(graph), {"data": data})
+    return run_convert(Path(graph), None if output is None else Path(output), settings, quantize, force, Progress())

@@ -13,7 +13,7 @@ from reportgen import __version__
 from reportgen.core.text import printable
 from reportgen.errors import ReportgenError, UsageError, memory_cap
 
-COMMANDS = ("build", "show", "probe", "verify", "diff")
+COMMANDS = ("build", "show", "probe", "verify", "convert", "diff")
 """Each is a module here with `SUMMARY`, `add_arguments` and `run`, which imports what only it needs."""
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
