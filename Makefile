@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 JS := .ci/js
-SAMPLES := tests/samples/models --title "Shape models"
+SAMPLES := tests/samples/models --config tests/samples/reportgen.toml
 
 .PHONY: help demo test lint sample sample-models bench fuzz
 

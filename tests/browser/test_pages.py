@@ -119,7 +119,7 @@ def test_index_sorts_filters_groups_and_plots(visit):
     page.get_by_role("button", name="Ops", exact=True).click()
     expect(rows.first).to_contain_text("large.tflite")
     page.get_by_label("Group by folder").check()
-    expect(page.locator("tr.group")).to_have_text(["top folder", "classifier", "detector"])
+    expect(page.locator("tr.group")).to_have_text(["top folder", "classifier", "detector", "text"])
     page.get_by_label("Filter models").fill("twin")
     expect(rows.last).to_contain_text(f"identical to {SOURCE}")
     page.get_by_label("Filter models").fill("")

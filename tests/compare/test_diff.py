@@ -183,7 +183,7 @@ def test_build_against_its_own_earlier_output(releases, tmp_path):
 def test_site_kept_from_schema_version_1(tmp_path):
     """Never rebuild that file: it stands for what users have stored."""
     kept = PROJECT / "tests/stored/schema-1.zip"
-    assert {changes.status for changes in diff(kept, SAMPLES).models} == {"identical"}
+    assert {changes.status for changes in diff(kept, SAMPLES).models if changes.old_source} == {"identical"}
     shutil.copyfile(INT8, shutil.copytree(SAMPLES, tmp_path / "models") / FLOAT.relative_to(SAMPLES))
     [quantized] = (changes for changes in diff(kept, tmp_path / "models").models if changes.breaking)
     assert (quantized.breaking[0].code, quantized.layers[0].kind) == ("input-type", "changed")

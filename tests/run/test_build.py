@@ -79,8 +79,8 @@ def test_link_checker_notices(tmp_path):
 def test_tflite_alone_never_imports_tensorflow(tmp_path):
     environment = with_startup_code(tmp_path / "startup", "import sys; sys.modules['tensorflow'] = None")
     result = run("build", SAMPLES, "--exclude", "*.pb", "-o", tmp_path / "site", env=environment)
-    assert result.stdout == f"Reported on 4 models.\nOpen {tmp_path / 'site/index.html'}\n"
-    assert result.stderr.splitlines()[-1].startswith("[4/4] ")
+    assert result.stdout == f"Reported on 5 models.\nOpen {tmp_path / 'site/index.html'}\n"
+    assert result.stderr.splitlines()[-1].startswith("[5/5] ")
     assert "is not installed" in run("build", FROZEN, "-o", tmp_path / "other", env=environment, code=1).stderr
     run("build", FROZEN, "-o", tmp_path / "other")
 
@@ -167,7 +167,7 @@ def test_sample_output_is_fresh(tmp_path):
             for name, content in found.items()
         }
 
-    run("build", SAMPLES, "--title", "Shape models", "-o", tmp_path / "site")
+    run("build", SAMPLES, "--config", SAMPLES.with_name("reportgen.toml"), "-o", tmp_path / "site")
     fresh, committed = without_layout(tmp_path / "site"), without_layout(PROJECT / "sample_output")
     assert [name for name in fresh | committed if fresh.get(name) != committed.get(name)] == [], "Run 'make sample'."
     assert sum(map(len, committed.values())) < 5_000_000

@@ -7,9 +7,12 @@ from pathlib import Path
 import keras
 import numpy as np
 import tensorflow as tf
+import yaml
+from ai_edge_litert.interpreter import Interpreter
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 MODELS = Path(__file__).with_name("models")
+WORDS, SENTENCE_LENGTH = 32, 16
 LABELS = ["disc", "square", "diamond", "cross"]
 
 
@@ -70,9 +73,68 @@ def detector(generator):
     return model, images
 
 
+def sentences(count, generator):
+    """The first four words name the shapes, and each sentence has one of them."""
+    words = generator.integers(len(LABELS), WORDS, (count, SENTENCE_LENGTH), np.int32)
+    classes = generator.integers(0, len(LABELS), count)
+    words[np.arange(count), generator.integers(0, SENTENCE_LENGTH, count)] = classes
+    return words, classes
+
+
+def reader(generator):
+    layers = keras.layers
+    words = keras.Input((SENTENCE_LENGTH,), dtype="int32", name="words")
+    x = layers.Embedding(WORDS, 32, name="embedding")(words)
+    for block in ("block1", "block2", "block3"):
+        y = layers.LayerNormalization(name=f"{block}_attention_norm")(x)
+        x = x + layers.MultiHeadAttention(2, 16, name=f"{block}_attention")(y, y)
+        y = layers.LayerNormalization(name=f"{block}_mlp_norm")(x)
+        y = layers.Dense(64, activation="gelu", name=f"{block}_up")(y)
+        x = x + layers.Dense(32, name=f"{block}_down")(y)
+    pooled = layers.GlobalAveragePooling1D(name="pool")(x)
+    model = keras.Model(words, layers.Dense(len(LABELS), activation="softmax", name="scores")(pooled), name="reader")
+    model.compile("adam", "sparse_categorical_crossentropy")
+    model.fit(*sentences(2000, generator), epochs=2, verbose=0)
+    return model
+
+
+def accuracy(path, images, classes):
+    interpreter = Interpreter(str(path))
+    run = interpreter.get_signature_runner()
+    [port] = run.get_input_details().values()
+    scale, zero_point = port["quantization"]
+    fed = np.clip(np.round(images / scale) + zero_point, -128, 127) if scale else images
+    answers = [next(iter(run(image=image[None].astype(port["dtype"])).values())).argmax() for image in fed]
+    return float(np.mean(answers == classes))
+
+
+def assess(generator):
+    """Writes each classifier's accuracy into their card, and pictures for reportgen to verify them on."""
+    images, classes, _ = pictures(2000, 32, generator)
+    np.savez_compressed(MODELS.with_name("pictures.npz"), image=images[:32].astype(np.float16).astype(np.float32))
+    images = np.clip(images + generator.normal(0, 0.12, images.shape), 0, 1)
+    card = MODELS / "classifier/README.md"
+    _, front, text = card.read_text().split("---\n", 2)
+    index = [
+        {
+            "name": path.stem,
+            "results": [
+                {
+                    "task": {"type": "image-classification"},
+                    "dataset": {"name": "noisy"},
+                    "metrics": [{"type": "accuracy", "value": accuracy(path, images, classes)}],
+                }
+            ],
+        }
+        for path in sorted(card.parent.glob("*.tflite"))
+    ]
+    card.write_text(f"---\n{yaml.dump(yaml.safe_load(front) | {'model-index': index}, sort_keys=False)}---\n{text}")
+
+
 def convert(model, images=None, optimize=True, input_type=tf.int8, output_type=tf.int8):
     with tempfile.TemporaryDirectory() as folder:
-        model.export(folder, verbose=False, input_signature=[tf.TensorSpec((1, *model.input_shape[1:]), name="image")])
+        [fed] = model.inputs
+        model.export(folder, verbose=False, input_signature=[tf.TensorSpec((1, *fed.shape[1:]), fed.dtype, fed.name)])
         converter = tf.lite.TFLiteConverter.from_saved_model(folder, signature_keys=["serving_default"])
         converter.optimizations = [tf.lite.Optimize.DEFAULT] if optimize else []
         if images is not None:
@@ -107,6 +169,8 @@ def main():
     (MODELS / "classifier/shapes_frozen.pb").write_bytes(freeze(model))
     model, images = detector(generator)
     save_with_labels(MODELS / "detector/finder_int8.tflite", convert(model, images, True, tf.uint8, tf.float32))
+    save_with_labels(MODELS / "text/reader_dynamic.tflite", convert(reader(generator)))
+    assess(generator)
 
 
 if __name__ == "__main__":

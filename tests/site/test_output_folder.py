@@ -111,7 +111,7 @@ def test_unchanged_rebuild_imports_nothing_heavy_and_writes_nothing(site, tmp_pa
     environment = with_startup_code(
         tmp_path / "startup", "import sys; sys.modules.update(tensorflow=None, pygraphviz=None, numpy=None)"
     )
-    assert "5 unchanged" in run("build", SAMPLES, "-o", site, env=environment).stdout
+    assert "6 unchanged" in run("build", SAMPLES, "-o", site, env=environment).stdout
     assert {path: path.stat().st_mtime_ns for path in site.rglob("*.*")} == dates
 
 

@@ -59,7 +59,7 @@ def test_site_is_whole(site):
     index, records = index_of(site), records_of(site)
     assert [item["source"] for item in index["failed"]] == ["pointer.tflite"]
     assert "labels.pbtxt" in [item["source"] for item in index["skipped"]]
-    assert len(records) == 19
+    assert len(records) == 20
     assert {record["format"] for record in records.values()} == {"tflite", "graphdef", "metagraph", "saved_model"}
     for source, record in records.items():
         assert record["sha256"] in page_of(site, source).read_text("utf-8")

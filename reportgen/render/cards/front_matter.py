@@ -1,6 +1,5 @@
 """The YAML at the top of a card: all of it to show, and the keys that mean something to us."""
 
-import math
 import re
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -93,11 +92,15 @@ def metrics_of(front: dict[str, Value]) -> list[Metric]:
     return found
 
 
+def _is_ordinary(number: float) -> bool:
+    return number == 0 or 1e-30 < abs(number) < 1e30
+
+
 def _metrics(listed: "Value | None", dataset: str, model: str) -> Iterator[Metric]:
     """From `name: value` pairs, or from entries with a `name` or `type` and a `value`."""
     for table in _tables(listed):
         pairs = {text_of(table, "name", "type"): table["value"]} if "value" in table else table
         for name, value in pairs.items():
             number = _NUMBER.fullmatch(value.strip()) if isinstance(value, str) else None
-            if name and number and math.isfinite(float(number[1])):
+            if name and number and _is_ordinary(float(number[1])):
                 yield Metric(name, float(number[1]), number[2], dataset, model)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 
 from reportgen.core.record.index import Entry, Metric
 from reportgen.render.facts.names import ways_to_name
@@ -10,6 +11,12 @@ _LOWER_IS_BETTER = re.compile(r"loss|error|latency|perplexity|\b(wer|cer|eer|r?m
 _HIGHER_IS_BETTER = re.compile(
     r"accuracy|precision|recall|top[-_ ]?\d|\b(acc|f1|m?ap\d*|m?iou|auc|bleu|psnr|ssim|dice|fps)\b", re.IGNORECASE
 )
+
+
+class Result(NamedTuple):
+    label: str
+    model: str
+    value: str
 
 
 def label(metric: Metric) -> str:
@@ -21,6 +28,10 @@ def label(metric: Metric) -> str:
 
 def number_text(value: float) -> str:
     return f"{value:,.0f}" if 10_000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def result(metric: Metric) -> Result:
+    return Result(label(metric), metric.model, number_text(metric.value))
 
 
 def better_sign(metric: Metric) -> int:

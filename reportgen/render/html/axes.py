@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+_FINE_STEPS = 16
+
 
 class Tick(NamedTuple):
     share: float
@@ -47,12 +49,17 @@ class CloseAxis(Axis):
     step = 1.0
 
     def fit(self, values: Sequence[float]) -> None:
-        # Closer than this, neighbouring marks would read the same.
-        least_span = max(map(abs, values)) / 10 or 1
-        self.step = self.round_step(max(max(values) - min(values), least_span) / 8)
-        self.low = (math.ceil(min(values) / self.step) - 1) * self.step
-        self.high = (math.floor(max(values) / self.step) + 1) * self.step
-        if min(values) >= 0:
+        low, high = min(values), max(values)
+        self._fit_to(low, high, (high - low or abs(high) / 10 or 1) / _FINE_STEPS)
+        # Where neighbouring marks would read the same.
+        while len({tick.text for tick in self.ticks()}) < len(self.marked_values()):
+            self._fit_to(low, high, 2 * self.step)
+
+    def _fit_to(self, low: float, high: float, rough_step: float) -> None:
+        self.step = self.round_step(rough_step)
+        self.low = (math.ceil(low / self.step) - 1) * self.step
+        self.high = (math.floor(high / self.step) + 1) * self.step
+        if low >= 0:
             self.low = max(self.low, 0)
 
     def marked_values(self) -> list[float]:

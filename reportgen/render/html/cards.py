@@ -10,6 +10,7 @@ from reportgen import limits
 from reportgen.core.record.index import CardBrief
 from reportgen.core.text import decode_document, printable
 from reportgen.discover.cards import CardFile
+from reportgen.render.facts import metrics
 
 _LONGEST_LINES = 260
 
@@ -26,6 +27,10 @@ class Card:
     images: dict[str, bytes] = field(default_factory=dict)
     consulted: list[Path] = field(default_factory=list)
     """Image files that the card names, found or not."""
+
+    @property
+    def results(self) -> list[metrics.Result]:
+        return list(map(metrics.result, self.brief.metrics)) if self.brief else []
 
 
 def render_card(file: CardFile, root: str) -> Card:

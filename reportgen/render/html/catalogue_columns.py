@@ -24,6 +24,7 @@ class Cell:
     tone: str = ""
     link: str = ""
     details: str = ""
+    note: str = ""
 
 
 @dataclass
@@ -95,5 +96,9 @@ def verdict_columns(entries: list[Entry]) -> list[Column]:
             if line.tone != "neutral":
                 column.rank = _VERDICT_RANK
             link = f"{entry.page}#{line.section}"
-            column.cells[entry.source] = Cell(line.brief, line.brief, tone=line.tone, link=link, details=line.text)
+            # On two lines, "runs (predicted)" leaves the column narrow.
+            word, bracket, note = line.brief.partition(" (")
+            column.cells[entry.source] = Cell(
+                line.brief, word, None, line.tone, link, line.text, bracket.strip() + note
+            )
     return list(columns.values())

@@ -14,6 +14,8 @@ from reportgen.render.html.picture import InlinePicture, inline_picture
 from reportgen.site.addresses import PAGE_TO_TOP
 
 _MOST_INPUTS, _MOST_OUTPUTS = 3, 4
+# In pixels, as summary.css sets them at a width of 1280.
+_HEAD_HEIGHT, _PORT_HEIGHT, _VERDICT_HEIGHT = 290, 28, 22
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,19 @@ def first_screen(report: Report, card: Card | None, download: str | None) -> Fir
     if download and "://" not in download and not download.startswith("/"):
         download = PAGE_TO_TOP + download
     model, table = overview(report), port_table(report)
+    verdicts = [*model.verdicts, *findings.verdicts(report.findings)]
+    first_ports = {"Input": few(table.inputs, _MOST_INPUTS), "Output": few(table.outputs, _MOST_OUTPUTS)}
+    port_rows = sum(len(side.shown) + min(side.hidden, 1) for side in first_ports.values())
+    above = _HEAD_HEIGHT + _PORT_HEIGHT * port_rows + _VERDICT_HEIGHT * len(verdicts)
     return FirstScreen(
         identity=_identity(report, card or Card()),
         overview=model,
         state=interface.freezing_state(report),
         download=download,
-        verdicts=[*model.verdicts, *findings.verdicts(report.findings)],
-        picture=inline_picture(report),
+        verdicts=verdicts,
+        picture=inline_picture(report, above),
         ports=table,
-        first_ports={"Input": few(table.inputs, _MOST_INPUTS), "Output": few(table.outputs, _MOST_OUTPUTS)},
+        first_ports=first_ports,
         ends=ends_facts(report),
         alternatives=interface.alternatives(report),
     )

@@ -8,8 +8,7 @@ from markupsafe import Markup
 from reportgen.core.record.report import Report
 from reportgen.draw.picture.svg import draw_picture
 
-# What the first screen has left at 1280 x 800.
-_HEIGHT = 400
+_SCREEN_HEIGHT = 800
 _SIZE = re.compile(r'viewBox="0 0 (\d+) (\d+)"')
 
 
@@ -18,17 +17,19 @@ class InlinePicture:
     svg: Markup
     width: int
     height: int
+    above: int
+    """About how many pixels of the page come before it."""
 
 
 def picture_file(report: Report) -> bytes | None:
     return draw_picture(report, report.architecture).encode() if report.architecture else None
 
 
-def inline_picture(report: Report) -> InlinePicture | None:
+def inline_picture(report: Report, above: int) -> InlinePicture | None:
     """Each block opens in the viewer."""
     if not report.architecture:
         return None
-    svg = draw_picture(report, report.architecture, lambda block: f"#block={block.id}", height=_HEIGHT)
+    svg = draw_picture(report, report.architecture, lambda block: f"#block={block.id}", _SCREEN_HEIGHT - above)
     size = _SIZE.search(svg)
     assert size
-    return InlinePicture(Markup(svg), int(size[1]), int(size[2]))
+    return InlinePicture(Markup(svg), int(size[1]), int(size[2]), above)
