@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 
 from reportgen.core.record.index import VerdictLine
 from reportgen.core.record.report import Report
-from reportgen.render.facts import budgets, changes, targets
+from reportgen.render.facts import budgets, changes, targets, verification
 
 VERDICTS: list[Callable[[Report], Iterable[VerdictLine]]] = [
+    verification.verdicts,
     changes.verdicts,
     budgets.verdicts,
     targets.verdicts,

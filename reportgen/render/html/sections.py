@@ -18,10 +18,12 @@ from reportgen.render.facts import (
     targets,
     usage,
 )
+from reportgen.render.facts.verification import verification_facts
 from reportgen.render.html import bars, charts
 from reportgen.render.html.cards import Card
 from reportgen.render.html.first_screen import FirstScreen
 from reportgen.render.html.tables import Table
+from reportgen.render.html.verification import error_charts
 from reportgen.render.html.viewer import viewer_facts
 
 
@@ -71,6 +73,7 @@ SECTIONS = [
     Section("usage", "Using it", "usage", from_record(usage.usage_facts)),
     Section("conversion", "Conversion", "usage", from_record(conversion.conversion_facts)),
     Section("graph", "Graph", "graph", lambda page: viewer_facts(page.report, page.drawings)),
+    Section("verification", "Answers", "analyses", from_record(verification_facts), error_charts),
     Section("targets", "Where it runs", "analyses", from_record(targets.target_facts)),
     Section("budget", "Budget", "analyses", from_record(budgets.budget_rows)),
     Section("deployment", "Deployment", "analyses", from_record(deployment.deployment_facts)),
