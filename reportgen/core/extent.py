@@ -26,6 +26,8 @@ class Extent:
 
     def read(self, offset: int = 0, size: int | None = None) -> bytes:
         left = max(self.size - offset, 0)
+        if not left:
+            return b""
         self.file.seek(self.start + offset)
         return self.file.read(left if size is None else min(size, left))
 

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
+from pathlib import Path
 from typing import IO
 
 from reportgen import limits
 from reportgen.core.model import FileRole, PackedFile
-from reportgen.core.text import decode_document
+from reportgen.core.text import decode_document, path_text
 
 _DIGEST_LENGTH = 16
 _ROLES: dict[FileRole, str] = {
@@ -15,6 +16,12 @@ _ROLES: dict[FileRole, str] = {
     # A SavedModel's assets are the files that its tables are filled from.
     "vocabulary": r"assets/.*|.*(label|vocab|token|s(entence)?piece|merges|classes).*",
 }
+_LABEL_FILES = ("labels.txt", "labelmap.txt", "label_map.txt", "vocab.txt", "{}.labels", "{}_labels.txt")
+
+
+def label_names(model_stem: str) -> list[str]:
+    """What a file of labels beside a model may be called."""
+    return [name.replace("{}", model_stem) for name in _LABEL_FILES]
 
 
 def role_of(name: str) -> FileRole:
@@ -30,3 +37,11 @@ def describe_file(name: str, size: int, content: IO[bytes], role: FileRole | Non
     lines = decode_document(raw).replace("\r\n", "\n").removesuffix("\n").encode(errors="backslashreplace")
     digest, lines_digest = (hashlib.sha256(data).hexdigest()[:_DIGEST_LENGTH] for data in (raw, lines))
     return PackedFile(name, size, digest, role=role, lines_digest=lines_digest)
+
+
+def describe_neighbour(model: Path, path: Path) -> PackedFile:
+    name = path_text(path.relative_to(model.parent).as_posix())
+    # An old checkpoint is one file, under any name.
+    role: FileRole | None = "variables" if model.name.startswith(f"{path.name}.") else None
+    with path.open("rb") as file:
+        return describe_file(name, path.stat().st_size, file, role)

@@ -17,5 +17,13 @@ def is_zip(head: bytes) -> bool:
 
 
 def check_unpacked_size(archive: zipfile.ZipFile, packed_size: int) -> None:
-    plausible = min(packed_size * limits.PACKING_RATIO + 64 * limits.MIB, packed_size + limits.UNPACKED_BYTES)
-    limits.check(sum(info.file_size for info in archive.infolist()), plausible, "bytes once unpacked")
+    unpacked = sum(info.file_size for info in archive.infolist())
+    limits.check(unpacked, most_written(packed_size), "bytes once unpacked")
+
+
+def most_inflated(packed_size: int) -> int:
+    return packed_size * limits.PACKING_RATIO + 64 * limits.MIB
+
+
+def most_written(packed_size: int) -> int:
+    return min(most_inflated(packed_size), packed_size + limits.UNPACKED_BYTES)
