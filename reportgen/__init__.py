@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reportgen.api import build, convert, diff, read_model, read_models, verify
+    from reportgen.api import build, convert, diff, model_bytes, read_model, read_models, verify
     from reportgen.errors import ModelError, ReportgenError, UsageError
     from reportgen.execute.expose import expose_tensors
     from reportgen.execute.values import probe_model
@@ -22,6 +22,7 @@ __all__ = [
     "diff",
     "expose_tensors",
     "load_settings",
+    "model_bytes",
     "probe_model",
     "read_model",
     "read_models",

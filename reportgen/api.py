@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from reportgen.core.record.changes import Diff
 from reportgen.core.record.report import Report
 from reportgen.core.record.verification import Verification
-from reportgen.discover.locate import locate_model
-from reportgen.errors import UsageError
+from reportgen.discover.file import ModelFile
+from reportgen.discover.locate import locate_model, locate_models, refuse_failure
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
@@ -21,20 +21,27 @@ AnyPath = str | os.PathLike[str]
 
 
 def read_models(path: AnyPath, settings: Settings | None = None) -> list[Report]:
-    """The record of a model, or of each model in a bundle. Only targets' tools run outside this process."""
-    from reportgen.run.records import read_here
-
-    located = locate_model(Path(path))
-    reading = read_here(located.file, settings or Settings())
-    return located.choose({report.source: report for report in reading.reports}, reading.failed)
+    """The record of a model, or of each model in a container. Only targets' tools run outside this process."""
+    return [_read(Path(path), file, settings) for file in locate_models(Path(path))]
 
 
 def read_model(path: AnyPath, settings: Settings | None = None) -> Report:
-    """The record of one model. For a bundle, name the member: `bundle.task/member.tflite`."""
-    reports = read_models(path, settings)
-    if len(reports) > 1:
-        raise UsageError(f"{path} is a bundle. Name one of {', '.join(report.source for report in reports)}.")
-    return reports[0]
+    """The record of one model. In a container of several, name the member: `bundle.task/member.tflite`."""
+    return _read(Path(path), locate_model(Path(path)), settings)
+
+
+def _read(path: Path, file: ModelFile, settings: Settings | None) -> Report:
+    from reportgen.run.records import read_here
+
+    reading = read_here(file, settings or Settings())
+    refuse_failure(path, reading.failed)
+    return reading.reports[0]
+
+
+def model_bytes(path: AnyPath) -> bytes:
+    """The bytes of one model's file, such as those of an array in C source: `model.cc/g_model`."""
+    [content] = [source.extent.read() for source in locate_model(Path(path)).models()]
+    return content
 
 
 def build(

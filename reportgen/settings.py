@@ -70,9 +70,10 @@ class Settings(Struct):
         return {pattern: budget for pattern, budget in self.budgets.items() if _matches(source, [pattern])}
 
     def key_for(self, path: Path) -> str | None:
-        """The longest key under `models` that the path ends in."""
-        whole = path.as_posix()
-        return max((key for key in self.models if f"/{whole}".endswith(f"/{_slashed(key)}")), key=len, default=None)
+        """The longest key under `models` that the path ends in. Failing that, a member takes its container's."""
+        keys = [key for key in self.models if f"/{path.as_posix()}".endswith(f"/{_slashed(key)}")]
+        is_member = bool(self.models) and not keys and any(map(os.path.isfile, path.parents))
+        return self.key_for(path.parent) if is_member else max(keys, key=len, default=None)
 
     def for_model(self, path: Path) -> ModelSettings:
         key = self.key_for(path)

@@ -10,8 +10,9 @@ from reportgen.analyse.cost import Totals
 from reportgen.analyse.findings import check_weights
 from reportgen.architecture.find import find_architecture
 from reportgen.core.model import Finding, Model, Node
+from reportgen.core.pasted import for_member
 from reportgen.core.record.report import SCHEMA_VERSION, Report
-from reportgen.core.source import ModelSource
+from reportgen.core.source import ModelSource, Packing
 
 _SEVERITY_ORDER = ("error", "warning", "info")
 
@@ -40,7 +41,13 @@ def make_report(
         graphs=totals.graphs,
         **fields,
     )
-    return replace(report, architecture=find_architecture(report))
+    report = replace(report, architecture=find_architecture(report))
+    return packed(report, source.file_name, source.packing) if source.packing else report
+
+
+def packed(report: Report, file_name: str, packing: Packing) -> Report:
+    """The record of the same model in a container."""
+    return replace(for_member(report, file_name, packing), findings=worst_first([*report.findings, *packing.findings]))
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

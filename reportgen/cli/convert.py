@@ -33,7 +33,7 @@ def run(options: Namespace) -> int:
     from reportgen.run.convert import run_convert
     from reportgen.run.progress import Lines
 
-    settings = settings_from(options, [locate_model(options.graph).file.location])
+    settings = settings_from(options, [locate_model(options.graph).location])
     settings = with_stated(settings, options.graph, {key: getattr(options, key) for key in ("data", "mean", "std")})
     converted = run_convert(options.graph, options.output, settings, options.quantize, options.force, Lines())
     if options.json:

@@ -37,18 +37,19 @@ def run(options: Namespace) -> int:
 
 
 def _read(options: Namespace) -> list[Report]:
-    from reportgen.discover.locate import locate_model
+    from reportgen.discover.locate import locate_models, refuse_failure
     from reportgen.run.pool import Pool
     from reportgen.run.records import read_records
     from reportgen.run.targets import require_tools
     from reportgen.run.tasks import decode
 
-    located = locate_model(options.model)
-    settings = settings_from(options, [located.file.location])
+    files = locate_models(options.model)
+    settings = settings_from(options, [options.model])
     with Pool(1) as pool:
         require_tools(pool, settings)
-        read = read_records(pool, located.file, settings)
-    return [decode(record) for record in located.choose({found.source: found for found in read.records}, read.failed)]
+        readings = [read_records(pool, file, settings) for file in files]
+    refuse_failure(options.model, [failure for read in readings for failure in read.failed])
+    return [decode(record) for read in readings for record in read.records]
 
 
 def _lines(report: Report, options: Namespace) -> Iterable[str]:

@@ -36,7 +36,7 @@ class Pairing:
         if len(rerooted := [record for record in namesakes if _one_ends_the_other(record.source, source)]) == 1:
             return rerooted[0]
         if self.old.lone_file and self._lone and source != self._lone:
-            return self._at(self.old.lone_file + source.removeprefix(self._lone))
+            return self._at(self.old.lone_file + source.removeprefix(self._lone)) or self._only
         return self._only if self.old.lone_file or self._lone else None
 
     def _at(self, source: str) -> StoredRecord | None:

@@ -1,81 +1,58 @@
-"""The TFLite models inside a MediaPipe `.task` bundle, which is a zip and may hold further bundles."""
+"""A MediaPipe `.task` bundle: a zip of TFLite models, of what they need, and of further bundles."""
 
-import shutil
-import struct
-import tempfile
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from reportgen import limits
-from reportgen.containers.base import Container, Member
-from reportgen.core.extent import Extent, whole_file
-from reportgen.core.model import PackedFile
-from reportgen.core.packed import describe_file
-from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size, is_zip
-from reportgen.errors import ModelError, damaged
+from reportgen.containers.allowance import Allowance
+from reportgen.containers.base import MAGIC_BYTES, Container, Entry, Trouble, by_magic
+from reportgen.containers.language import read_either
+from reportgen.containers.zip import Zip, open_zip, zip_entries
+from reportgen.core.extent import Extent
+from reportgen.core.record.container import ContainerInfo, Section
+from reportgen.core.zips import check_unpacked_size, is_zip
 from reportgen.formats.table import FORMATS
 
-_LOCAL_HEADER = struct.Struct("<26xHH")
+_METADATA = "METADATA"
+_KINDS = {"TOKENIZER_MODEL": "tokenizer", _METADATA: "language model metadata"}
 
 
 class Bundle(Container):
     name = "bundle"
+    title = "MediaPipe bundle"
     extensions = frozenset({".task"})
+    owns_extensions = is_one_product = fails_when_empty = True
     when_empty = "A zip archive with no TFLite model in it."
+    imports, setup = Zip.imports, Zip.setup
 
     def recognise(self, head: bytes, suffix: str) -> bool:
-        return is_zip(head) and suffix != ".keras"
+        # Some are shipped under a model's own extension.
+        is_promised = any(suffix in row.extensions for row in FORMATS.values() if row.owns_extensions)
+        return is_zip(head) and (suffix in self.extensions or is_promised)
 
-    def members(self, extent: Extent) -> Iterator[Member]:
-        return _members(extent, "", (), 1)
+    def entries(self, whole: Extent, file_name: str, allowance: Allowance) -> Iterator[Entry | Trouble]:
+        archive = open_zip(whole)
+        limits.check(len(archive.infolist()), limits.BUNDLE_MEMBERS, "members")
+        check_unpacked_size(archive, whole.size)
+        for entry in zip_entries(archive, whole, allowance):
+            # Opening each shows damage anywhere in the bundle.
+            with entry.open() as member:
+                head = member.read(MAGIC_BYTES)
+            # MediaPipe maps stored members, and checks no CRC either.
+            yield entry._replace(head=head, open=entry.extent.stream if entry.extent else entry.open)
 
-
-def _members(bundle: Extent, prefix: str, outer_files: tuple[PackedFile, ...], depth: int) -> Iterator[Member]:
-    limits.check(depth, limits.BUNDLE_DEPTH, "bundles nested in one another")
-    try:
-        with zipfile.ZipFile(bundle.stream()) as archive:
-            limits.check(len(archive.infolist()), limits.BUNDLE_MEMBERS, "members")
-            check_unpacked_size(archive, bundle.size)
-            held, files = [], list(outer_files)
-            for name, info in sorted({_plain_name(info.filename): info for info in archive.infolist()}.items()):
-                with archive.open(info) as member:
-                    head = member.peek(8)[:8]  # type: ignore[attr-defined]
-                    if (content := FORMATS["tflite"].recognise(head)) or is_zip(head):
-                        held.append((prefix + name, info, content))
-                    elif not info.is_dir():
-                        files.append(describe_file(prefix + name, info.file_size, member))
-            for name, info, content in held:
-                opening = _opening(info)
-                with _opened(bundle, archive, info) as extent:
-                    if content:
-                        yield Member(name, content, extent, tuple(files), opening)
-                    else:
-                        inner = _members(extent, f"{name}/", tuple(files), depth + 1)
-                        yield from (member._replace(opening=opening + member.opening) for member in inner)
-    except ZIP_ERRORS as error:
-        raise damaged("its zip directory or a member cannot be read") from error
+    def described(self, info: ContainerInfo, whole: Extent, entries: Sequence[Entry]) -> ContainerInfo:
+        sections = [Section(entry.name, _kind(entry), entry.size or 0) for entry in entries]
+        info = replace(info, sections=sections)
+        for entry in entries:
+            if entry.name == _METADATA and (entry.size or 0) <= limits.HEADER_BYTES:
+                with entry.open() as member:
+                    info.language_model = read_either(member.read())
+        return info
 
 
-def _opening(info: zipfile.ZipInfo) -> tuple[str, ...]:
-    return "import io", "import zipfile", f"content = zipfile.ZipFile(io.BytesIO(content)).read({info.filename!r})"
-
-
-def _plain_name(name: str) -> str:
-    return "/".join(part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")) or "unnamed"
-
-
-@contextmanager
-def _opened(bundle: Extent, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[Extent]:
-    if info.compress_type == zipfile.ZIP_STORED:
-        name_length, extra_length = _LOCAL_HEADER.unpack(bundle.read(info.header_offset, _LOCAL_HEADER.size))
-        start = info.header_offset + _LOCAL_HEADER.size + name_length + extra_length
-        yield bundle.part(start, info.file_size, "a member")
-        return
-    with tempfile.TemporaryFile() as unpacked, archive.open(info) as member:
-        try:
-            shutil.copyfileobj(member, unpacked)
-            unpacked.flush()
-        except OSError as error:
-            raise ModelError(f"A member cannot be unpacked: {error.strerror or error}.") from error
-        yield whole_file(unpacked)
+def _kind(entry: Entry) -> str:
+    if content := by_magic(entry.head):
+        return f"{FORMATS[content.kind].traits.title} model"
+    return "bundle" if is_zip(entry.head) else _KINDS.get(entry.name, "data")

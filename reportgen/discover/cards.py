@@ -26,7 +26,7 @@ class CardFinder:
         self._listings: dict[Path, dict[str, Path]] = {}
 
     def for_model(self, file: ModelFile) -> CardFile | None:
-        location = file.location
+        location = file.path if file.member else file.location
         stem = location.stem if location == file.path else location.name
         places = [(location.parent, f"{stem}.md"), (location.parent, f"{location.name}.md")]
         # A README beside a model that was named alone may be about anything.

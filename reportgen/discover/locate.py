@@ -1,46 +1,37 @@
-"""A path that names one model: a file, a SavedModel's folder, or `bundle.task/member.tflite`."""
+"""A path that names a model: a file, a SavedModel's folder, a checkpoint's prefix, or `container/member`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from reportgen.core.record.omission import Omission
+from reportgen.core.text import some_of
 from reportgen.discover.file import ModelFile
 from reportgen.discover.walk import discover
-from reportgen.errors import ModelError, UsageError, nearest
+from reportgen.errors import ModelError, UsageError
 from reportgen.settings import Settings
 
-Found = TypeVar("Found")
 
-
-@dataclass(frozen=True)
-class Located:
-    path: Path
-    file: ModelFile
-    member: str | None
-
-    def choose(self, by_source: Mapping[str, Found], failed: Sequence[Omission]) -> list[Found]:
-        """What the path asked for, out of what reading the file gave."""
-        for failure in failed:
-            if self.member in (None, failure.source) or failure.source == self.file.source:
-                raise ModelError(
-                    f"{self.path if failure.source == self.file.source else failure.source}: {failure.reason}"
-                )
-        if not by_source:
-            raise UsageError(f"No model found in {self.path}.")
-        if self.member and self.member not in by_source:
-            raise UsageError(f"There is no {self.member}.{nearest(self.member, by_source)}")
-        return [by_source[self.member]] if self.member else [by_source[source] for source in sorted(by_source)]
-
-
-def locate_model(path: Path) -> Located:
-    container = next((parent for parent in path.parents if parent.is_file()), path)
-    found = discover([container], Settings())
-    if not found.files:
-        raise ModelError(f"{container}: {found.failed[0].reason}")
+def locate_models(path: Path) -> list[ModelFile]:
+    """The one model, or each in the container."""
+    found = discover([path], Settings())
+    if not path.is_dir() or not found.files:
+        refuse_failure(path, found.failed)
     files = [file for file in found.files if file.location == found.top] or found.files
-    if len(files) > 1:
+    if len({file.path for file in files}) > 1:
         raise UsageError(f"{path} holds {len(files)} models. Name one, or use 'reportgen build'.")
-    member = None if container == path else f"{files[0].source}/{path.relative_to(container).as_posix()}"
-    return Located(path, files[0], member)
+    return files
+
+
+def locate_model(path: Path) -> ModelFile:
+    files = locate_models(path)
+    if len(files) > 1:
+        members = some_of((file.source for file in files), 10)
+        raise UsageError(f"{path} holds {len(files)} models. Name one of {members}.")
+    return files[0]
+
+
+def refuse_failure(path: Path, failed: Sequence[Omission]) -> None:
+    """Names the model as the user did, and a member by its source if the user named only its container."""
+    for failure in failed:
+        is_as_named = "/" not in failure.source or path.as_posix().endswith(failure.source)
+        raise ModelError(f"{path if is_as_named else failure.source}: {failure.reason}")

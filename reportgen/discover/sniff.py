@@ -1,10 +1,13 @@
 """Tell what a file is from its first bytes, without loading any model library."""
 
+import os
 from pathlib import Path
 
-from reportgen.containers.base import Container
+from reportgen.containers.arrays.container import Arrays
+from reportgen.containers.base import Container, by_magic
 from reportgen.containers.table import CONTAINERS
 from reportgen.core import wire
+from reportgen.core.extent import Extent, whole_file
 from reportgen.core.source import HEAD_BYTES, Content
 from reportgen.core.text import decode_document
 from reportgen.errors import ModelError, NotAModel
@@ -15,25 +18,69 @@ _UNREAD_FORMATS = {
     ".onnx": "An ONNX model, a format that reportgen does not read.",
     ".h5": "A Keras HDF5 model, a format that reportgen does not read. Export it as a SavedModel or to TFLite.",
     ".keras": "A Keras model, a format that reportgen does not read. Export it as a SavedModel or to TFLite.",
-    ".litertlm": "A LiteRT-LM container, a format that reportgen does not read.",
 }
+_UNKNOWN = "Its content is neither a TFLite model nor a TensorFlow graph."
 _ROWS: list[Format | Container] = [*FORMATS.values(), *CONTAINERS.values()]
-EXTENSIONS = frozenset(_UNREAD_FORMATS).union(*(row.extensions for row in _ROWS))
-_OWN_EXTENSIONS = frozenset[str]().union(*(row.extensions for row in _ROWS if row.owns_extensions))
+_VAGUE_EXTENSIONS = frozenset[str]().union(*(row.vague_extensions for row in FORMATS.values()))
+EXTENSIONS = _VAGUE_EXTENSIONS.union(_UNREAD_FORMATS, *(row.extensions for row in _ROWS))
+OWN_EXTENSIONS = frozenset[str]().union(*(row.extensions for row in _ROWS if row.owns_extensions))
+MODEL_EXTENSIONS = OWN_EXTENSIONS.union(_UNREAD_FORMATS, *(row.extensions for row in FORMATS.values()))
+"""A file under any other is mentioned only if it seems to hold a model."""
+_ARCHIVE_EXTENSIONS = EXTENSIONS - MODEL_EXTENSIONS - _VAGUE_EXTENSIONS - Arrays.extensions
+# Installed packages ship models of their own.
+_PASSED_OVER = frozenset({"site-packages", "dist-packages", "__MACOSX"})
 
 
-def sniff(path: Path) -> Content:
+class Ordinary(NotAModel):
+    """Nobody took this file for a model, so it is mentioned only to a user who named it."""
+
+
+class Unopened(NotAModel):
+    """An archive that may hold models, but cannot be opened."""
+
+
+def is_passed_over(name: str) -> bool:
+    return name.startswith(".") or name in _PASSED_OVER
+
+
+def suffix_of(name: str) -> str:
+    return os.path.splitext(name)[1].lower()
+
+
+def sniff(path: Path, is_named: bool) -> Content:
     """Raises NotAModel for a file to skip, and ModelError for one that should have been a model."""
-    if path.exists() and not path.is_file():
-        raise NotAModel("Not a regular file.")
+    if not path.is_file() and path.exists():
+        raise (NotAModel if suffix_of(path.name) in MODEL_EXTENSIONS else Ordinary)("Not a regular file.")
     with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-    suffix = path.suffix.lower()
-    # Keras leaves its metadata empty when it has none.
-    is_expected = suffix in _OWN_EXTENSIONS or (suffix == ".pb" and "metadata" not in path.name.lower())
+        whole = whole_file(file)
+        try:
+            content = identify(whole.read(0, HEAD_BYTES), path.name, is_named)
+        except NotAModel as reason:
+            # A file that the user names is judged by its content alone.
+            if not (is_named and str(reason) == _UNKNOWN and _is_source_with_array(whole)):
+                raise
+            return Content(Arrays.name)
+        container = CONTAINERS.get(content.kind)
+        if container and not container.may_hold_models(whole):
+            raise Ordinary(container.when_empty)
+    return content
+
+
+def _is_source_with_array(whole: Extent) -> bool:
+    return b"\0" not in whole.read(0, HEAD_BYTES) and CONTAINERS[Arrays.name].may_hold_models(whole)
+
+
+def identify(head: bytes, name: str, is_named: bool = False) -> Content:
+    """As `sniff`, from a file's first bytes and its name."""
+    suffix = suffix_of(name)
+    if content := by_magic(head):
+        return content
     for container in CONTAINERS.values():
-        if container.recognise(head, suffix):
+        # An archive under a model's extension is a download gone wrong, or another format.
+        if (container.owns_extensions or suffix not in MODEL_EXTENSIONS) and container.recognise(head, suffix):
             return Content(container.name)
+    if suffix in _VAGUE_EXTENSIONS and not is_named:
+        raise Ordinary(_UNKNOWN)
     try:
         for row in FORMATS.values():
             if content := row.recognise(head):
@@ -41,14 +88,22 @@ def sniff(path: Path) -> Content:
     except NotAModel as look_alike:
         description = str(look_alike)
     else:
-        if suffix in _UNREAD_FORMATS:
-            raise NotAModel(_UNREAD_FORMATS[suffix])
-        if failure := _failed_download(head, is_expected):
-            raise ModelError(failure)
-        description = _describe_other(head, path.name.lower())
-    if suffix in _OWN_EXTENSIONS or path.name.lower() == "saved_model.pb":
+        description = _describe_unrecognised(head, name.lower(), suffix)
+    if suffix in OWN_EXTENSIONS or name.lower() == "saved_model.pb":
         raise ModelError(f"It is named like a model, but it is none. {description}")
     raise NotAModel(description)
+
+
+def _describe_unrecognised(head: bytes, name: str, suffix: str) -> str:
+    if suffix in _UNREAD_FORMATS:
+        return _UNREAD_FORMATS[suffix]
+    if suffix in _ARCHIVE_EXTENSIONS:
+        raise Unopened(_failed_download(head, False) or "It is named like an archive, but does not start as one.")
+    # Keras leaves its metadata empty when it has none.
+    is_expected = suffix in OWN_EXTENSIONS or (suffix == ".pb" and "metadata" not in name)
+    if failure := _failed_download(head, is_expected):
+        raise ModelError(failure)
+    return _describe_other(head, name)
 
 
 def _failed_download(head: bytes, is_expected: bool) -> str | None:
@@ -80,4 +135,4 @@ def _describe_other(head: bytes, name: str) -> str:
         return "A SavedModel's fingerprint, not a model."
     if b"_tf_keras" in head:
         return "Keras metadata of a SavedModel, not a model."
-    return "Its content is neither a TFLite model nor a TensorFlow graph."
+    return _UNKNOWN

@@ -30,7 +30,7 @@ def open_both(
         for runner in [runner for runner in (reference, model) if runner.signatures] or [model]:
             require_signature(runner, stated.signature)
         notes = list(_other_signatures(model))
-        if locate_model(reference_path).file.takes_stated_ports and (ends := _ends_of(model, reference, of_reference)):
+        if locate_model(reference_path).takes_stated_ports and (ends := _ends_of(model, reference, of_reference)):
             reference = stack.enter_context(open_model(reference_path, ends, key))
             notes.append("The reference was fed and fetched at the nodes that the model's inputs and outputs name.")
         if _move_before_detection(reference, model):

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import structs
 
 from reportgen.core.record.ports import Port
-from reportgen.core.text import path_text, some_of
-from reportgen.discover.locate import Located, locate_model
+from reportgen.core.text import path_text
+from reportgen.discover.locate import locate_model
 from reportgen.errors import ModelError, UsageError, nearest
 from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import Runner
@@ -20,33 +20,15 @@ from reportgen.settings import ModelSettings
 @contextmanager
 def open_model(path: Path, stated: ModelSettings, signature: str | None = None) -> Iterator[Runner]:
     """A model without that signature is opened at its main one."""
-    located = locate_model(path)
-    try:
-        wanted = _source_name(located)
-    except ModelError as error:
-        raise Refusal(path_text(path), str(error)) from error
-    with closing(located.file.models()) as sources:
+    with closing(locate_model(path).models()) as sources:
         try:
-            source = replace(next(one for one in sources if one.source == wanted), source=path_text(path))
+            source = replace(next(sources), source=path_text(path))
             runner = FORMATS[source.content.kind].runner(source, stated, signature)
         except ModelError as error:
             raise Refusal(path_text(path), str(error)) from error
         runner.inputs = [_with_stated_shape(port, stated) for port in runner.inputs]
         with closing(runner):
             yield runner
-
-
-def _source_name(located: Located) -> str:
-    """A container stands for its model if it holds only one."""
-    if located.file.container is None:
-        return located.file.source
-    names = [source.source for source in located.file.models()]
-    if located.member in names or (located.member is None and len(names) == 1):
-        return located.member or names[0]
-    members = some_of((name.removeprefix(f"{located.file.source}/") for name in names), 10)
-    raise UsageError(
-        f"{located.path}: name one of the bundle's models after it, with a slash: {members or 'it has none'}."
-    )
 
 
 def _with_stated_shape(port: Port, stated: ModelSettings) -> Port:

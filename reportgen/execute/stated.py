@@ -13,8 +13,7 @@ from reportgen.settings import ModelSettings, Settings
 
 def _place(path: Path) -> Path:
     """As a build knows it: a checkpoint by its .meta file, a SavedModel by its folder."""
-    located = locate_model(path)
-    return path.absolute() if located.member else located.file.location
+    return locate_model(path).location
 
 
 def stated_for(path: Path, settings: Settings) -> ModelSettings:

@@ -18,9 +18,11 @@ from reportgen.discover.walk import Discovery, discover, no_model_found
 from reportgen.errors import UsageError, nearest
 from reportgen.render.html.variant_links import variant_links
 from reportgen.run.context import Build
+from reportgen.run.copies import Reader
 from reportgen.run.downloads import Downloads
 from reportgen.run.gate import Gate
 from reportgen.run.index import gather_index, index_unit
+from reportgen.run.listings import Listings
 from reportgen.run.pages import report_on
 from reportgen.run.pool import Pool
 from reportgen.run.progress import Progress
@@ -65,7 +67,8 @@ def run_build(
         attachment.check()
     elif output.is_dir() and any(path.is_dir() and path.samefile(output) for path in paths):
         raise UsageError(f"{output} is an input folder. Build into a folder of its own, such as {output / 'site'}.")
-    found = discover(paths, settings, output)
+    listings = Listings(output, settings)
+    found = discover(paths, settings, output, None if form else listings)
     theme, downloads = load_theme(settings), Downloads(settings.download_url, found.files)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if form else output
@@ -75,9 +78,20 @@ def run_build(
         require_tools(pool, settings)
         cache = Cache(site)
         verdicts = Verdicts(cache.verdicts)
-        pairing = gate.pair(paths, found, settings, pool, verdicts) if gate else None
+        pairing = gate.pair(found, settings, pool, verdicts) if gate else None
+        reader = Reader(found, settings, pool, verdicts)
         build = Build(
-            settings, theme, pairing, site, cache, verdicts, pool, CardFinder(found, settings), downloads, progress
+            settings,
+            theme,
+            pairing,
+            site,
+            cache,
+            verdicts,
+            pool,
+            reader,
+            CardFinder(found, settings),
+            downloads,
+            progress,
         )
 
         progress.start(len(found.files))
@@ -99,7 +113,7 @@ def run_build(
                 site.fill_slot(page, links)
             units[INDEX_UNIT] = index_unit(build, index, build.cards.for_index(), progress.say)
             index = replace(index, files=sorted({*index.files, *units[INDEX_UNIT].files}))
-            site.commit(index.files, manifest(index.files, units, verdicts.used()))
+            site.commit(index.files, manifest(index.files, units, verdicts.used(), listings.used()))
         if form:
             _write_attachment(form, index, attachment, folder)
     warnings = [

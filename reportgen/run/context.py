@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reportgen.compare.releases import Pairing
 from reportgen.discover.cards import CardFile, CardFinder
 from reportgen.run import tasks
+from reportgen.run.copies import Reader
 from reportgen.run.downloads import Downloads
 from reportgen.run.pool import Pool, Task
 from reportgen.run.progress import Progress
@@ -29,6 +30,7 @@ class Build:
     cache: Cache
     verdicts: Verdicts
     pool: Pool
+    reader: Reader
     cards: CardFinder
     downloads: Downloads
     progress: Progress

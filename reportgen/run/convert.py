@@ -66,12 +66,10 @@ def run_convert(
 
 
 def _graph_file(graph: Path) -> ModelFile:
-    located = locate_model(graph)
-    if located.file.container:
-        raise UsageError(f"{graph} is packed with other files. Unpack the graph first.")
-    if not located.file.takes_stated_ports:
+    file = locate_model(graph)
+    if not file.takes_stated_ports:
         raise UsageError(f"{graph} is no frozen graph, SavedModel or checkpoint, so there is nothing to convert.")
-    return located.file
+    return file
 
 
 def _check_quantize(quantize: str | None, stated: ModelSettings) -> None:

@@ -154,7 +154,7 @@ def _calibration(converter: Converter, stated: ModelSettings) -> Iterator[Mappin
 
 def _written(model: bytes, path: Path) -> Report:
     path.write_bytes(model)
-    sources = locate_model(path).file.models()
+    sources = locate_model(path).models()
     [report] = [FORMATS[source.content.kind].examine(source, ModelSettings()).report for source in sources]
     return report
 

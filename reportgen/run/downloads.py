@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import quote, urlsplit
 
+from reportgen.core.files import digest_files
 from reportgen.core.text import some_of
 from reportgen.discover.file import ModelFile
 
@@ -11,17 +12,19 @@ class Downloads:
     def __init__(self, base: str | None, files: Sequence[ModelFile]) -> None:
         sharers: dict[str, list[ModelFile]] = {}
         for file in files:
-            if base and file.location == file.path:  # no link can download a folder
-                sharers.setdefault(_link(base, file.source), []).append(file)
+            if base and (file.member or file.location == file.path):  # no link can download a folder
+                sharers.setdefault(_link(base, file.outer_source), []).append(file)
         self.links: dict[str, str] = {}
         """By source."""
         self.warnings: list[str] = []
         for link, sharing in sharers.items():
-            if len(sharing) == 1 or len({file.sha256() for file in sharing}) == 1:
+            paths = {file.path for file in sharing}
+            if len(paths) == 1 or len({digest_files([path]) for path in paths}) == 1:
                 self.links |= {file.source: link for file in sharing}
             else:
+                sources = dict.fromkeys(file.outer_source for file in sharing)
                 self.warnings.append(
-                    f"{some_of(file.source for file in sharing)} differ but would get the same download link, "
+                    f"{some_of(sources)} differ but would get the same download link, "
                     "so they get none. Rename them, or leave {name} out of download_url."
                 )
 

@@ -1,7 +1,6 @@
 """A build's baseline, and what the site must remember of it so that a retry fails too."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from reportgen.core.release import Release
 from reportgen.discover.walk import Discovery
 from reportgen.errors import UsageError
 from reportgen.run.pool import Pool
-from reportgen.run.releases import begin_release, lone_file
+from reportgen.run.releases import begin_release
 from reportgen.settings import Settings
 from reportgen.site.addresses import INDEX_DATA
 from reportgen.site.held import HELD_BASELINE, held_baseline
@@ -32,15 +31,13 @@ class Gate:
         site = self.baseline.parent if self.baseline.name == INDEX_DATA else self.baseline
         return os.path.realpath(site) == os.path.realpath(self.output)
 
-    def pair(
-        self, paths: Sequence[Path], found: Discovery, settings: Settings, pool: Pool, verdicts: Verdicts
-    ) -> Pairing:
+    def pair(self, found: Discovery, settings: Settings, pool: Pool, verdicts: Verdicts) -> Pairing:
         sources = {item.source for item in found.files} | {item.source for item in found.failed}
         if self.is_rolling:
             old = self._earlier_output(settings)
         else:
             old = begin_release(self.baseline, settings, pool, verdicts, is_baseline=True)()
-        return Pairing(old, sources, lone_file(paths, found))
+        return Pairing(old, sources, found.lone_file)
 
     def _earlier_output(self, settings: Settings) -> Release:
         if not self.output.exists() or (self.output.is_dir() and not is_site(self.output)):

@@ -13,7 +13,7 @@ from reportgen.errors import ModelError
 from reportgen.run import tasks
 from reportgen.run.context import Build
 from reportgen.run.pool import Task
-from reportgen.run.records import read_records, time_limit
+from reportgen.run.records import time_limit
 from reportgen.run.verify_build import Checks
 from reportgen.site.cache import Unit, note_consulted, seal_of
 
@@ -33,19 +33,18 @@ class Outcome:
 
 def report_on(build: Build, file: ModelFile) -> Outcome:
     card, checks = build.cards.for_model(file), Checks(build, file)
-    sha256 = _digest(file) if file.source in build.cache else None
+    sha256 = build.reader.sha256(file) if file.source in build.cache else None
     if sha256 and (earlier := build.cache.reusable(file.source, _key(build, file, card, sha256, checks), file.folder)):
         build.verdicts.keep(earlier.verdict_keys)
         return Outcome(file.source, earlier, reused=True)
 
     build.warm_up()
-    read = read_records(build.pool, file, build.settings, sha256, build.verdicts)
+    read = build.reader.read(file, sha256)
     unit = Unit(failed=read.failed, skipped=read.skipped, verdict_keys=read.verdict_keys)
     note_consulted(unit, file.folder, read.consulted)
     records = checks.attach(sorted(read.records), build.cache.verifications(file.source))
     unit.verifications = checks.done
-    # Unpacking a container can fail for want of temporary space.
-    is_lasting = bool(read.sha256) and checks.are_lasting and not (read.failed and file.container)
+    is_lasting = bool(read.sha256) and checks.are_lasting
 
     jobs = [_page_job(build, file, card, record) for record in records]
     for job, rendering in [(job, _render(build, job)) for job in jobs]:
@@ -65,17 +64,11 @@ def report_on(build: Build, file: ModelFile) -> Outcome:
     return Outcome(file.source, unit)
 
 
-def _digest(file: ModelFile) -> str | None:
-    try:
-        return file.sha256()
-    except OSError:
-        return None  # the worker will say why
-
-
 def _key(build: Build, file: ModelFile, card: CardFile | None, sha256: str, checks: Checks) -> str:
     others = [(path_text(path.name), path) for path in (*file.other_files, *file.nearby_labels)]
     stated, download = build.settings.for_model(file.location), build.downloads.links.get(file.source)
-    return build.key(card, file.source, file.content, sha256, others, stated, download, checks.key)
+    place = file.member, build.reader.copies_of(file)
+    return build.key(card, file.source, file.content, sha256, others, place, stated, download, checks.key)
 
 
 def _page_job(build: Build, file: ModelFile, card: CardFile | None, record: StoredRecord) -> tasks.PageJob:

@@ -3,10 +3,12 @@
 import heapq
 import itertools
 import os
+import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from reportgen.errors import UsageError, memory_cap
@@ -65,6 +67,13 @@ class Pool:
             worker.stop()
         for threads in self._threads.values():
             threads.shutdown()
+        if "_temporary" in vars(self):
+            self._temporary.cleanup()
+
+    @cached_property
+    def _temporary(self) -> tempfile.TemporaryDirectory[str]:
+        """For all that workers unpack, since one that is stopped cannot clear up."""
+        return tempfile.TemporaryDirectory(prefix=".reportgen-", ignore_cleanup_errors=True)
 
     def submit(self, task: Task[Result]) -> Future[Result]:
         """Perform the task in a worker."""
@@ -99,7 +108,7 @@ class Pool:
     def _begin(self, slot: int, task: Task[Result], future: Future[Result]) -> None:
         try:
             if slot not in self._workers or not self._workers[slot].alive:
-                self._workers[slot] = WorkerProcess()
+                self._workers[slot] = WorkerProcess(self._temporary.name)
             threading.Thread(target=self._perform, args=(slot, task, future), daemon=True).start()
         except (OSError, RuntimeError) as error:
             future.set_exception(_cannot_start(error))

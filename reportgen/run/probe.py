@@ -22,7 +22,7 @@ _MOST_SATURATED = 10
 
 def run_probe(path: Path, output: Path | None, expose: Path | None, **options: Any) -> list[str]:
     lines = []
-    file = locate_model(path).file
+    file = locate_model(path)
     inputs = [file.path, *file.companions, *file.other_files, Path(options["inputs"])]
     saved = Attachment(output, "set of values", inputs) if output else None
     if saved:

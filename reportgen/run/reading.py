@@ -47,8 +47,6 @@ def examine_file(
     except OSError as error:
         reading.sha256 = ""
         reading.failed.append(Omission(file.source, f"Cannot read the file: {error.strerror}."))
-    if file.container and not reading.reports and not reading.failed:
-        reading.skipped.append(Omission(file.source, file.container.when_empty))
     return reading
 
 

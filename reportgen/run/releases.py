@@ -1,6 +1,6 @@
 """Load the records under a path, from stored reports or by reading models, and compare two such sets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -13,19 +13,13 @@ from reportgen.core.release import Release, StoredRecord
 from reportgen.discover.walk import Discovery, discover, no_model_found, search
 from reportgen.errors import ModelError, UsageError
 from reportgen.run import tasks
+from reportgen.run.copies import Reader
 from reportgen.run.pool import Pool, Task
-from reportgen.run.records import read_records, time_limit
+from reportgen.run.records import time_limit
 from reportgen.run.targets import require_tools
 from reportgen.settings import Settings
 from reportgen.site.stored import load_stored
 from reportgen.site.verdicts import Verdicts
-
-
-def lone_file(paths: Sequence[Path], found: Discovery) -> str | None:
-    """The source of the one model that the user named, if that is what they did."""
-    if len(paths) == len(found.files) == 1 and (not paths[0].is_dir() or found.files[0].location == found.top):
-        return found.files[0].source
-    return None
 
 
 def begin_release(
@@ -48,17 +42,17 @@ def begin_release(
 
 def _describes(release: Release, found: Discovery) -> bool:
     known = {record.sha256 for record in release.records.values()}
-    return not found.failed and all(file.container or file.sha256() in known for file in found.files)
+    return not found.failed and all(file.sha256() in known for file in found.files)
 
 
 def _begin_reading(
     found: Discovery, path: Path, settings: Settings, pool: Pool, verdicts: Verdicts
 ) -> Callable[[], Release]:
-    read = partial(read_records, pool, settings=settings, verdicts=verdicts)
+    read = Reader(found, settings, pool, verdicts).read
     readings = [pool.start(partial(read, file), file.is_heavy) for file in found.files]
 
     def finish() -> Release:
-        release = Release(failed=list(found.failed), skipped=found.skipped, lone_file=lone_file([path], found))
+        release = Release(failed=list(found.failed), skipped=found.skipped, lone_file=found.lone_file)
         for reading in readings:
             release.records |= {record.source: record for record in reading.result().records}
             release.failed += reading.result().failed

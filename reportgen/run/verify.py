@@ -36,7 +36,7 @@ def plan_check(reference: Path, model: Path, stated: ModelSettings, settings: Se
     """Of the reference's settings, only those that choose its ends count."""
     theirs = stated_for(reference, settings)
     ends = ModelSettings(inputs=theirs.inputs, outputs=theirs.outputs, alternative=theirs.alternative)
-    return Check(reference, model, stated, ends, (locate_model(reference).file, locate_model(model).file))
+    return Check(reference, model, stated, ends, (locate_model(reference), locate_model(model)))
 
 
 def run_check(pool: Pool, check: Check, settings: Settings, say: Callable[[str], None] | None = None) -> Verification:

@@ -31,11 +31,9 @@ class Checks:
 
     @cached_property
     def key(self) -> list[str | None]:
-        """Changes with any reference, sample or threshold of the file's models."""
-        settings, file = self._build.settings, self._file
-        of_members = [stated for key, stated in settings.models.items() if f"{file.path.name}/" in key]
-        asked = [settings.for_model(file.location), *(of_members if file.container else ())]
-        return [self._key_of(stated.reference, stated) for stated in asked if stated.reference]
+        """Changes with any reference, sample or threshold of the model."""
+        stated = self._build.settings.for_model(self._file.location)
+        return [self._key_of(stated.reference, stated)] if stated.reference else []
 
     def _key_of(self, reference: Path, stated: ModelSettings) -> str | None:
         try:
@@ -46,16 +44,11 @@ class Checks:
 
     def attach(self, records: Sequence[StoredRecord], earlier: Mapping[str, Verification]) -> list[StoredRecord]:
         """The records, each with its verification or with a finding that says why it has none."""
-        settings, file, attached = self._build.settings, self._file, []
-        for record in records:
-            model = file.location / record.source.removeprefix(file.source).lstrip("/")
-            stated = settings.for_model(model)
-            if stated.reference is None and len(records) == 1:
-                stated = settings.for_model(file.location)
-            attached.append(
-                self._checked(record, stated.reference, model, stated, earlier) if stated.reference else record
-            )
-        return attached
+        model = self._file.location
+        stated = self._build.settings.for_model(model)
+        if stated.reference is None:
+            return list(records)
+        return [self._checked(record, stated.reference, model, stated, earlier) for record in records]
 
     def _checked(
         self,

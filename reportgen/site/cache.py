@@ -16,6 +16,7 @@ from reportgen.core.record.index import Entry
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.verification import Verification
 from reportgen.core.serial import to_json
+from reportgen.discover.listing import Listing
 from reportgen.site.folder import SiteFolder
 from reportgen.site.ownership import MANIFEST
 
@@ -39,10 +40,16 @@ class Unit(msgspec.Struct):
     """Each under a seal of its own, so that it outlives a change to the pages alone."""
 
 
+class SealedListing(msgspec.Struct):
+    listing: Listing
+    seal: str
+
+
 class _Manifest(msgspec.Struct):
     files: list[str]
     units: dict[str, Unit]
     verdicts: dict[str, SealedVerdict] = {}
+    listings: dict[str, SealedListing] = {}
 
 
 def fingerprint(*parts: Any) -> str:
@@ -108,5 +115,7 @@ class Cache:
         )
 
 
-def manifest(files: list[str], units: dict[str, Unit], verdicts: dict[str, SealedVerdict]) -> bytes:
-    return to_json(_Manifest(files, dict(sorted(units.items())), verdicts))
+def manifest(
+    files: list[str], units: dict[str, Unit], verdicts: dict[str, SealedVerdict], listings: dict[str, SealedListing]
+) -> bytes:
+    return to_json(_Manifest(files, dict(sorted(units.items())), verdicts, listings))

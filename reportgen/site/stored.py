@@ -17,7 +17,7 @@ from reportgen.core.release import Release, StoredRecord
 from reportgen.core.serial import read_stored, to_json
 from reportgen.core.text import decode_document
 from reportgen.core.zips import ZIP_ERRORS, check_unpacked_size, is_zip
-from reportgen.discover.walk import is_passed_over
+from reportgen.discover.sniff import is_passed_over
 from reportgen.errors import ModelError, UsageError
 from reportgen.formats.table import FORMATS
 from reportgen.settings import Settings
@@ -110,7 +110,9 @@ def _zipped_site(path: Path, settings: Settings) -> Stored | None:
         return None  # a damaged bundle, which is reported as a model
     with zipfile.ZipFile(path) as archive:
         # People also zip the folder rather than its contents.
-        indexes = [name for name in archive.namelist() if posixpath.basename(name) == INDEX_DATA]
+        names = set(archive.namelist())
+        # Apps and data sets have an index.json of their own.
+        indexes = [name for name in sorted(names) if name.endswith(INDEX_DATA) and _is_beside_schema(name, names)]
         if not indexes:
             return None
         check_unpacked_size(archive, path.stat().st_size)
@@ -122,6 +124,11 @@ def _zipped_site(path: Path, settings: Settings) -> Stored | None:
             return archive.read(info)
 
         return _site(path, read, settings)
+
+
+def _is_beside_schema(name: str, names: set[str]) -> bool:
+    folder, file = posixpath.split(name)
+    return file == INDEX_DATA and posixpath.join(folder, RECORD_SCHEMA) in names
 
 
 def _records(path: Path) -> Stored:

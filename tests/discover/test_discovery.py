@@ -23,9 +23,9 @@ def sources(*paths, settings=None):
 
 
 def test_extensions_in_any_case_and_hidden_folders(tmp_path):
-    place(tmp_path, "a.TFLite", "deep/b.LITE", "c.tfl", "d.bin", ".cache/e.tflite", "f.pb")
+    place(tmp_path, "a.TFLite", "deep/b.LITE", "c.tfl", "d.dat", ".cache/e.tflite", "f.pb")
     assert sources(tmp_path) == ["a.TFLite", "c.tfl", "deep/b.LITE", "f.pb"]
-    assert sources(tmp_path / "d.bin") == ["d.bin"]
+    assert sources(tmp_path / "d.dat") == ["d.dat"]
 
 
 def test_several_paths_go_by_their_common_parent_and_once_each(tmp_path):

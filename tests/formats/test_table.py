@@ -24,7 +24,7 @@ from tests.support import FROZEN, INT8, PROJECT
     ],
 )
 def test_analyses_leave_the_model_as_read(path, read, analyse):
-    with closing(locate_model(path).file.models()) as sources:
+    with closing(locate_model(path).models()) as sources:
         source = next(sources)
         model = read(source)
         before = copy.deepcopy((model.graphs, model.findings, model.details))

@@ -6,6 +6,7 @@ from reportgen.core.model import Finding, Fingerprint, Format, Graph, Metadata, 
 from reportgen.core.record.architecture import Architecture
 from reportgen.core.record.budgets import BudgetCheck
 from reportgen.core.record.changes import ModelDiff
+from reportgen.core.record.container import ContainerInfo, Copies
 from reportgen.core.record.conversion import Conversion
 from reportgen.core.record.cost import Cost, QuantizationSummary
 from reportgen.core.record.device import Deployment, Memory, SignatureUse, Target
@@ -43,6 +44,9 @@ class Report(Struct, kw_only=True):
     packed_files: list[PackedFile] = []
     other_files: list[PackedFile] = []
     nearby_labels: list[PackedFile] = []
+    container: ContainerInfo | None = None
+    copies: Copies | None = None
+    """Only in a build."""
     interface: GraphInterface | None = None
     conversion: Conversion | None = None
     architecture: Architecture | None = None

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from reportgen.core.extent import Extent
 from reportgen.core.source import Content, ModelSource
 from reportgen.formats.base import Examined, Format
 from reportgen.formats.tflite.targets.table import TOOLS
+from reportgen.formats.tflite.weight_files import weight_file_names
 from reportgen.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -14,11 +16,16 @@ if TYPE_CHECKING:
 class TfliteFormat(Format):
     runtime = "LiteRT"
     extensions = frozenset({".tflite", ".lite", ".tfl"})
+    vague_extensions = frozenset({".bin", ".bytes"})
+    has_magic = True
     called_by_position = True
     tools = TOOLS
 
     def recognise(self, head: bytes) -> Content | None:
         return Content(self.name) if head[4:8] == b"TFL3" else None
+
+    def named_files(self, extent: Extent) -> list[str]:
+        return weight_file_names(extent)
 
     def runner(self, source: ModelSource, stated: ModelSettings, signature: str | None) -> "Runner":
         from reportgen.formats.tflite.execute.runner import TfliteRunner

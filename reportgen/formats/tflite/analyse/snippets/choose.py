@@ -24,7 +24,7 @@ def snippets(model: TfliteModel, source: ModelSource, cpu: Target, signature: Si
     ops = {node.op: node.origin for graph in model.graphs for node in graph.nodes}
     found = {"c": c_snippet(call)}
     is_for_edge_tpu = EDGE_TPU_OP in ops
-    if need := next(_needs(model, source, call, ops, None if is_for_edge_tpu else cpu), None):
+    if need := next(_needs(model, call, ops, None if is_for_edge_tpu else cpu), None):
         return found | {"needs": need}
     found["python"] = python_snippet(call, source, _EDGE_TPU_DELEGATE if is_for_edge_tpu else None, "WHILE" in ops)
     if is_for_edge_tpu:
@@ -42,9 +42,7 @@ def _call(model: TfliteModel, signature: Signature | None) -> Call:
     return Call(inputs, outputs, signature.key, is_example_size)
 
 
-def _needs(
-    model: TfliteModel, source: ModelSource, call: Call, ops: Mapping[str, str], cpu: Target | None
-) -> Iterator[str]:
+def _needs(model: TfliteModel, call: Call, ops: Mapping[str, str], cpu: Target | None) -> Iterator[str]:
     for op in sorted(ops.keys() & PRECOMPILED.keys() - {EDGE_TPU_OP}):
         yield f"It runs only with {PRECOMPILED[op].needs}."
     if flex := [op for op, origin in ops.items() if origin == "flex"]:
@@ -56,8 +54,6 @@ def _needs(
         yield f"LiteRT does not run it as it is. {cpu.message}"
     if model.external_bytes:
         yield "Its weights are in another file, which LiteRT's Interpreter cannot be given."
-    if source.path is None and not source.opening:
-        yield "Take the model out of its container first."
     ports = (*call.inputs, *call.outputs)
     if strange := sorted({port.dtype for port in ports} - NUMPY_TYPES.keys()):
         yield f"LiteRT's Python API cannot pass {some_of(strange)} tensors. Use its C API."

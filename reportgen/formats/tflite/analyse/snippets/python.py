@@ -44,12 +44,12 @@ def _is_import(line: str) -> bool:
 
 
 def _loading(source: ModelSource, delegate: str | None) -> list[str]:
-    """A container gives the lines that open its member."""
-    model = "model_content=content" if source.opening else f"model_path={source.file_name!r}"
+    """core/pasted.py finds the file's name, and leads it into a container where need be."""
+    model = f"model_path={source.file_name!r}"
     if delegate:
         model += f", experimental_delegates=[load_delegate({delegate!r})]"
     names = "Interpreter, load_delegate" if delegate else "Interpreter"
-    return [f"from ai_edge_litert.interpreter import {names}", *source.opening, f"interpreter = Interpreter({model})"]
+    return [f"from ai_edge_litert.interpreter import {names}", f"interpreter = Interpreter({model})"]
 
 
 def _by_position(call: Call, maker: str) -> Iterator[str]:
