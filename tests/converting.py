@@ -14,7 +14,7 @@ def convert_here(path, folder, quantize=None, **stated):
     """The result, and the record of the model, which is written to `folder`."""
     output = folder / "converted.tflite"
     with tempfile.TemporaryDirectory() as scratch:
-        job = convert_tasks.Job(locate_model(path).file, path, output, ModelSettings(**stated), quantize, Path(scratch))
+        job = convert_tasks.Job(locate_model(path), path, output, ModelSettings(**stated), quantize, Path(scratch))
         draft = convert_tasks.convert(job)
         shutil.copyfile(draft.path, output)
         if draft.converted.flex_ops:
