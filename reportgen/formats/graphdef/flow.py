@@ -186,7 +186,7 @@ class Flow(Wiring):
             in_loop = any(self.nodes[parent].op.endswith(partner) for parent in self.parents[index])
             change = {"Enter": 1, "Exit": -1}.get(op) or (0 if in_loop else {"Switch": 1, "Merge": -1}.get(op, 0))
             # A branch lies one deeper than its condition. Its data may have been switched twice.
-            parents = self.parents[index][-1:] if op == "Switch" else self.parents[index]
+            parents = self.parents[index][-1:] if op == "Switch" and not in_loop else self.parents[index]
             depth[index] = max(max((depth.get(parent, 0) for parent in parents), default=0) + change, 0)
         return {index for index, level in depth.items() if level > 0}
 
