@@ -1,1 +1,1 @@
-"""Drawing: fold and group a graph into views (pure), lay each out with Graphviz, and write its SVG."""
+"""Drawing: group a graph's nodes, lay out each group's inside once, and compose what is open as SVG."""

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from graphviz import Digraph, escape, nohtml
 
 from reportgen.core.model import Graph, Part, Tensor
+from reportgen.core.ops import family
 from reportgen.core.record.report import Report
 from reportgen.core.text import compact_shape, plural, printable, shorten
 from reportgen.core.topology import Wiring
-from reportgen.draw.boxes import Box, BoxMaker
+from reportgen.draw.boxes import Face, Faces, fed_tensors, label
+from reportgen.draw.naming import own_name
 
 _LONGEST_LINE = 80
 # Defaults stand once at the top, where dot's -G, -N and -E options override them.
@@ -44,7 +46,7 @@ _OTHER_FILL = "9"
 @dataclass(frozen=True)
 class _Vertex:
     id: str
-    box: Box
+    face: Face
     style_class: str
     part: Part = "model"
 
@@ -74,8 +76,8 @@ def dot_source(report: Report) -> str:
 def _label(*lines: str) -> str:
     """Graphviz reads backslash escapes and HTML entities inside quotes, and markup between < and >."""
     inert = [escape(printable(shorten(line, _LONGEST_LINE)).replace("&", "&amp;")) for line in lines if line]
-    label: str = nohtml(r"\n".join(inert))
-    return label
+    joined: str = nohtml(r"\n".join(inert))
+    return joined
 
 
 def _title(source: str, unused: int) -> str:
@@ -94,16 +96,17 @@ def _id(kind: str, graph: int, index: int) -> str:
 
 def _vertices(wiring: Wiring, number: int) -> Iterator[_Vertex]:
     """Inputs come first. A constant has no vertex: it is a line in the box that reads it."""
-    maker = BoxMaker(wiring, number, True, {})
-    for tensor in dict.fromkeys(wiring.graph.inputs):
-        if wiring.producer[tensor] is None:
-            yield _Vertex(_id("input", number, tensor), maker.port("input", tensor), "input")
+    faces, inputs = Faces(wiring), set(wiring.graph.inputs)
+    for tensor in fed_tensors(wiring):
+        yield _Vertex(_id("input", number, tensor), faces.end("input", tensor), "input")
     for index, node in enumerate(wiring.nodes):
         if node.folded_into is None:
-            box = maker.node(index)
-            yield _Vertex(_id("node", number, index), box, "input" if box.is_start else box.family, node.part)
+            face = faces.node(index)
+            named = face._replace(lines=(label(own_name(node.name, node.op)), *face.lines))
+            style_class = family(node.op, node.origin) if inputs.isdisjoint(node.outputs) else "input"
+            yield _Vertex(_id("node", number, index), named, style_class, node.part)
     for tensor in dict.fromkeys(wiring.graph.outputs):
-        yield _Vertex(_id("output", number, tensor), maker.port("output", tensor), "output")
+        yield _Vertex(_id("output", number, tensor), faces.end("output", tensor), "output")
 
 
 def _add_parts(dot: Digraph, vertices: Sequence[_Vertex], number: int) -> None:
@@ -125,14 +128,14 @@ def _add_vertices(dot: Digraph, vertices: Sequence[_Vertex]) -> None:
         if vertex.style_class not in blocks:
             style = {"class": vertex.style_class, "fillcolor": _FILLS.get(vertex.style_class, _OTHER_FILL)}
             blocks[vertex.style_class] = Digraph(node_attr=style)
-        box = vertex.box
-        blocks[vertex.style_class].node(vertex.id, _label(box.title, *box.lines, box.activation or ""))
+        face = vertex.face
+        blocks[vertex.style_class].node(vertex.id, _label(face.title, *face.lines, face.activation))
     for block in blocks.values():
         dot.subgraph(block)
 
 
 def _add_data_edges(dot: Digraph, wiring: Wiring, number: int) -> None:
-    sources = {tensor: _id("input", number, tensor) for tensor in wiring.graph.inputs}
+    sources = {tensor: _id("input", number, tensor) for tensor in fed_tensors(wiring)}
     for index, node in enumerate(wiring.nodes):
         if node.folded_into is None:
             sources |= dict.fromkeys(node.outputs, _id("node", number, index))
@@ -150,7 +153,7 @@ def _add_data_edges(dot: Digraph, wiring: Wiring, number: int) -> None:
 
 
 def _shape_label(tensor: Tensor) -> str | None:
-    return None if tensor.shape is None else _label(compact_shape(tensor.shape))
+    return None if tensor.real_shape is None else _label(compact_shape(tensor.real_shape))
 
 
 def _add_control_edges(dot: Digraph, graph: Graph, number: int) -> None:

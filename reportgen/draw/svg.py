@@ -1,104 +1,137 @@
-"""A laid-out view as SVG. Colours are attributes, so the file looks right alone and CSS can override them."""
+"""A drawing as an SVG file that needs nothing else. viewer-painter.js makes the same elements in the browser."""
 
-import math
-
-from markupsafe import escape
+from collections.abc import Container
+from html import escape
 
 from reportgen.core.text import printable, shorten
-from reportgen.draw.boxes import HEADER_HEIGHT, LINE_HEIGHT, Box
-from reportgen.draw.families import FAMILY_COLOURS
-from reportgen.draw.layout import Layout, Point
-from reportgen.draw.views import Edge, View
+from reportgen.draw.arranging import Arranged, arrange
+from reportgen.draw.boxes import ACTIVATION_HEIGHT, FONT_SIZE, HEADER_HEIGHT, LINE_HEIGHT, Box
+from reportgen.draw.drawing import Drawing
+from reportgen.draw.families import FAMILY_COLOURS, main_family
+from reportgen.draw.wires import wires_of
 
-_COLOURS = FAMILY_COLOURS | {"group": "#25426e", "machinery": "#6b7280"}
-_PORT_COLOUR = "#111827"
-_PLAIN = 'fill="#fff" stroke="#9aa3b2"'
+END_COLOUR = "#111827"
+CHANGE_COLOURS = {"added": "#17a04b", "changed": "#f0a020"}
+# Plain colours, since editors and converters know no variables. On a page, viewer.css puts the theme's over them.
+STYLE = (
+    f".drawing{{font:{FONT_SIZE}px Helvetica,Arial,sans-serif}}"
+    ".drawing text{fill:#39414d}.drawing .paper{fill:#fff}"
+    ".drawing .body{fill:#fff;stroke:#9aa3b2}.drawing .frames{fill:#64748b;fill-opacity:.05;stroke:#9aa3b2}"
+    ".drawing .edges{fill:none;stroke:#7b8494;stroke-width:1.2}.drawing .dashed{stroke-dasharray:3 3}"
+    ".drawing .edge-labels{font-size:10px}.drawing .op,.drawing .layer,.drawing .figure{font-weight:bold}"
+    ".drawing .op,.drawing .fused{fill:#fff}.drawing .open .head{fill-opacity:.18}.drawing .open .op{fill:#171b22}"
+    ".drawing .open .layer{font-weight:normal}"
+    + "".join(f".drawing .{kind} .body{{stroke:{colour};stroke-width:6}}" for kind, colour in CHANGE_COLOURS.items())
+    + ".drawing .selected .body{stroke:#1f56c4;stroke-width:4}.drawing .lit{stroke:#1f56c4;stroke-width:2.4}"
+)
+MARGIN = 40
+"""At each side, for labels."""
+_LEGEND_WIDTH = 130
 
 
-def to_svg(view: View, layout: Layout) -> str:
-    width, height = round(layout.width), round(layout.height)
-    curves = [(edge, curve) for edge in view.edges if (curve := layout.curves.get((edge.source, edge.target)))]
+def to_svg(drawing: Drawing, opened: Container[int]) -> str:
+    top = arrange(drawing, 0, opened)
+    sheet = _Sheet(drawing)
+    sheet.add_level(top, top.width / 2 + MARGIN, 0)
+    left = round(top.width) + 2 * MARGIN
+    legend = sheet.legend(left)
+    width, height = left + _LEGEND_WIDTH, max(round(top.height), 18 * len(legend) + 24)
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" class="drawing" width="{width}" height="{height}" '
-            f'viewBox="0 0 {width} {height}" role="img" aria-label="Graph of {escape(printable(view.title))}" '
-            'font-family="Helvetica, Arial, sans-serif" font-size="11">',
-            f'<rect class="paper" width="{width}" height="{height}" fill="#fff"/>',
-            '<g class="edges" fill="none" stroke="#7b8494" stroke-width="1.1">',
-            *(_edge(edge, curve) for edge, curve in curves),
-            '</g><g class="edge-labels" fill="#525b69" font-size="10">',
-            *(_edge_label(edge, curve) for edge, curve in curves if edge.label),
-            "</g>",
-            *(
-                _box(number, box, *place)
-                for number, (box, place) in enumerate(zip(view.boxes, layout.boxes, strict=True))
-            ),
-            "</svg>\n",
+            f'viewBox="0 0 {width} {height}" role="img" aria-label="Graph of {_text(drawing.graph.name)}">',
+            f'<style>{STYLE}</style><rect class="paper" width="{width}" height="{height}"/>',
+            f'<g class="frames">{"".join(sheet.frames)}</g>',
+            f'<g class="edges">{"".join(sheet.edges)}</g>',
+            f'<g class="edge-labels">{"".join(sheet.labels)}</g>',
+            *sheet.boxes,
+            f"<g>{''.join(legend)}</g></svg>\n",
         ]
     )
 
 
-def _edge(edge: Edge, curve: list[Point]) -> str:
-    start, *rest = (f"{x:.0f} {y:.0f}" for x, y in curve)
-    (x0, y0), (x1, y1) = curve[-2:]
-    angle = math.atan2(y1 - y0, x1 - x0)
-    left, right = (
-        f"{x1 - 6 * math.cos(angle + turn):.0f} {y1 - 6 * math.sin(angle + turn):.0f}" for turn in (-0.5, 0.5)
-    )
-    dashes = ' stroke-dasharray="3 3"' if edge.is_control else ""
+def _text(text: str) -> str:
+    return escape(printable(shorten(text, 200)))
+
+
+class _Sheet:
+    def __init__(self, drawing: Drawing) -> None:
+        self._drawing = drawing
+        self._families: set[str] = set()
+        self.frames: list[str] = []
+        self.edges: list[str] = []
+        self.labels: list[str] = []
+        self.boxes: list[str] = []
+
+    def add_level(self, arranged: Arranged, x: float, y: float) -> None:
+        for wire in wires_of(arranged, x, y):
+            dashed = ' class="dashed"' if wire.is_dashed else ""
+            self.edges.append(f'<path{dashed} d="{wire.path}"/>')
+            if wire.label:
+                left, base = wire.label_at
+                self.labels.append(f'<text x="{left:.0f}" y="{base:.0f}">{escape(wire.label)}</text>')
+        for item, number in enumerate(arranged.level.boxes):
+            width, height = arranged.sizes[item]
+            centre, top = x + arranged.xs[item], y + arranged.tops[arranged.row_of[item]]
+            inner = arranged.inner.get(item)
+            self._add_box(number, f"{centre - width / 2:.0f} {top:.0f}", round(width), inner is not None)
+            if inner:
+                place = f'x="{centre - width / 2:.0f}" y="{top:.0f}" width="{width:.0f}" height="{height:.0f}"'
+                self.frames.append(f'<rect {place} rx="5"/>')
+                self.add_level(inner, centre, top + HEADER_HEIGHT)
+
+    def _add_box(self, number: int, place: str, width: int, is_open: bool) -> None:
+        drawing = self._drawing
+        box = drawing.boxes[number]
+        colour = END_COLOUR
+        if nodes := drawing.nodes_of(box):
+            self._families.add(family := main_family(drawing.graph, nodes))
+            colour = FAMILY_COLOURS[family]
+        classes = " ".join(filter(None, ["node", "open" if is_open else "", drawing.changes.get(number)]))
+        content = _header(box, width, colour) if is_open else _closed(box, colour)
+        self.boxes.append(f'<g class="{classes}" transform="translate({place})">{self._tip(box)}{content}</g>')
+
+    def _tip(self, box: Box) -> str:
+        if box.face.kind == "group":
+            return ""
+        drawing = self._drawing
+        name = drawing.tooltips[box.item] if box.face.kind == "node" else drawing.graph.tensors[box.item].name
+        return f"<title>{_text(name)}</title>"
+
+    def legend(self, left: int) -> list[str]:
+        swatches = [(family, colour) for family, colour in FAMILY_COLOURS.items() if family in self._families]
+        swatches += [pair for pair in CHANGE_COLOURS.items() if pair[0] in self._drawing.changes.values()]
+        return [
+            f'<rect x="{left}" y="{16 + 18 * row}" width="10" height="10" rx="2" fill="{colour}"/>'
+            f'<text x="{left + 16}" y="{25 + 18 * row}">{label}</text>'
+            for row, (label, colour) in enumerate(swatches)
+        ]
+
+
+def _titled(box: Box, width: int, height: int, colour: str) -> str:
     return (
-        f'<path class="edge" data-from="{edge.source}" data-to="{edge.target}"{dashes} '
-        f'd="M{start}C{" ".join(rest)}M{left}L{rest[-1]} {right}"/>'
-    )
-
-
-def _edge_label(edge: Edge, curve: list[Point]) -> str:
-    """Beside the edge's start. Labels that dot placed would double its rows and its time."""
-    (x0, y0), (x1, y1) = curve[0], curve[3]
-    share = min(14 / max(abs(y1 - y0), 1), 0.5)
-    return f'<text x="{x0 + (x1 - x0) * share + 7:.0f}" y="{y0 + (y1 - y0) * share + 3:.0f}">{edge.label}</text>'
-
-
-def _classes(box: Box) -> str:
-    classes = ["node"]
-    if box.kind != "node":
-        classes.append(box.kind)
-    if box.is_start:
-        classes.append("start")
-    if box.change:
-        classes.append(box.change)
-    return " ".join(classes)
-
-
-def _box(number: int, box: Box, left: float, top: float, width: int, height: int) -> str:
-    is_port = box.kind in ("input", "output")
-    colour = _PORT_COLOUR if is_port else _COLOURS[box.family]
-    parts = [
-        f'<g class="{_classes(box)}" data-box="{number}" data-target="{box.target}" data-type="{box.number_type}" '
-        f'data-macs="{box.macs_level}" data-bytes="{box.bytes_level}" transform="translate({left:.0f} {top:.0f})">'
-        f"<title>{escape(printable(shorten(box.tooltip, 200)))}</title>"
-    ]
-    if box.kind == "stub":
-        parts.append(
-            f'<rect class="body" width="{width}" height="{height}" rx="11" {_PLAIN} stroke-dasharray="3 2"/>'
-            f'<text class="line" x="{width // 2}" y="15" text-anchor="middle" fill="#39414d">'
-            f"{escape(box.title)}</text></g>"
-        )
-        return "".join(parts)
-    if box.kind == "group":
-        parts.append(f'<rect class="sheet" x="4" y="4" width="{width}" height="{height}" rx="5" {_PLAIN}/>')
-    parts.append(
-        f'<rect class="body" width="{width}" height="{height}" rx="5" {_PLAIN}/>'
+        f'<rect class="body" width="{width}" height="{height}" rx="5"/>'
         f'<rect class="head" width="{width}" height="{HEADER_HEIGHT}" rx="5" fill="{colour}"/>'
-        f'<text class="op" x="8" y="15" fill="#fff" font-weight="bold">{escape(box.title)}</text>'
+        f'<text class="op" x="8" y="15">{escape(box.face.title)}'
     )
-    for row, line in enumerate(box.lines, start=1):
+
+
+def _header(box: Box, width: int, colour: str) -> str:
+    name = f'<tspan class="layer" dx="8">{escape(box.name)}</tspan>' if box.name else ""
+    return f"{_titled(box, width, HEADER_HEIGHT, colour)}{name}</text>"
+
+
+def _closed(box: Box, colour: str) -> str:
+    parts = [_titled(box, box.width, box.height, colour), "</text>"]
+    if box.face.kind == "group":
+        parts.insert(0, f'<rect class="body" x="4" y="4" width="{box.width}" height="{box.height}" rx="5"/>')
+    lines = [(' class="layer"', box.name)] if box.name else []
+    for row, (style, line) in enumerate([*lines, *(("", line) for line in box.face.lines)], start=1):
+        parts.append(f'<text{style} x="8" y="{HEADER_HEIGHT + row * LINE_HEIGHT - 1}">{escape(line)}</text>')
+    if box.face.activation:
         parts.append(
-            f'<text class="line" x="8" y="{HEADER_HEIGHT + row * LINE_HEIGHT - 1}" fill="#39414d">{escape(line)}</text>'
+            f'<rect y="{box.height - ACTIVATION_HEIGHT}" width="{box.width}" height="{ACTIVATION_HEIGHT}" rx="5" '
+            f'fill="{FAMILY_COLOURS["activation"]}"/>'
+            f'<text class="fused" x="8" y="{box.height - 5}">{escape(box.face.activation)}</text>'
         )
-    if box.activation:
-        parts.append(
-            f'<rect class="head" y="{height - 18}" width="{width}" height="18" rx="5" fill="{_COLOURS["activation"]}"/>'
-            f'<text class="op" x="8" y="{height - 5}" fill="#fff">{escape(box.activation)}</text>'
-        )
-    return "".join(parts) + "</g>"
+    return "".join(parts)

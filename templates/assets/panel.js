@@ -1,92 +1,8 @@
-// A model's data for the viewer, and the panel that describes one node or tensor.
+// The panel that describes one node or tensor, or a graph that is not drawn.
 "use strict";
 
-/** @typedef {"node" | "tensor"} ItemKind */
-/** @typedef {[inputs: number[], outputs: number[], controls: number[], description: number, host: number,
- *   view: number | null]} StoredNode */
-/**
- * What render/html/viewer_data.py writes. A table's rows hold positions in `cells`.
- * @typedef {object} StoredModel
- * @property {Record<ItemKind, { columns: Column[], rows: number[][] }>} tables
- * @property {Cell[]} cells
- * @property {{ title: string, parent: number | null, graph: number, file: string, caption: string }[]} views
- * @property {boolean} tensorsGoByIndex
- * @property {boolean} nodesHaveNames
- * @property {{ tensors: number[], advice: string }} probe
- * @property {{ name: string, view: number | null, tensorCount: number, nodes: StoredNode[] }[]} graphs
- * @property {{ roles: string[], options: [string, string][], calls: [string, number][] }[]} descriptions
- */
-
-reportgen.ModelData = class {
-  /** @param {StoredModel} stored */
-  constructor(stored) {
-    this.stored = stored;
-    const next = { node: 0, tensor: 0 };
-    this.graphs = stored.graphs.map((graph) => {
-      const starts = { ...next };
-      const counts = { node: graph.nodes.length, tensor: graph.tensorCount };
-      next.node += counts.node;
-      next.tensor += counts.tensor;
-      return { ...graph, starts, counts };
-    });
-    /** @type {Partial<Record<ItemKind, Row[]>>} */
-    this.allRows = {};
-  }
-
-  /** @param {ItemKind} kind @param {number} graph @param {number} index */
-  has(kind, graph, index) {
-    return index < this.graphs[graph]?.counts[kind];
-  }
-
-  /**
-   * By their columns' keys.
-   * @param {ItemKind} kind
-   * @param {number} graph
-   * @param {number} index
-   */
-  cells(kind, graph, index) {
-    const { columns, rows } = this.stored.tables[kind];
-    const row = rows[this.graphs[graph].starts[kind] + index];
-    /** @type {Record<string, Cell>} */
-    const cells = { index };
-    for (let at = 0; at < columns.length; at++) cells[columns[at].key] = this.stored.cells[row[at]];
-    return cells;
-  }
-
-  /** @param {ItemKind} kind */
-  rows(kind) {
-    this.allRows[kind] ??= this.graphs.flatMap(({ counts }, graph) =>
-      Array.from({ length: counts[kind] }, (_, index) => ({
-        id: `${kind}-${graph}-${index}`,
-        cells: this.cells(kind, graph, index),
-      })),
-    );
-    return this.allRows[kind];
-  }
-
-  /** @param {number} graph @param {number} index */
-  node(graph, index) {
-    const [inputs, outputs, controls, description, host, view] = this.graphs[graph].nodes[index];
-    return { inputs, outputs, controls, host, view, ...this.stored.descriptions[description] };
-  }
-
-  /**
-   * A scan takes a millisecond even for 50,000 nodes, which is less than building an index.
-   * @param {number} graph @param {number} tensor
-   */
-  ends(graph, tensor) {
-    /** @type {{ producers: number[], consumers: number[] }} */
-    const found = { producers: [], consumers: [] };
-    this.graphs[graph].nodes.forEach(([inputs, outputs], index) => {
-      if (inputs.includes(tensor)) found.consumers.push(index);
-      if (outputs.includes(tensor)) found.producers.push(index);
-    });
-    return found;
-  }
-};
-
 reportgen.Panel = (() => {
-  const { element, cellContent, copyButton } = reportgen.core;
+  const { element, cellContent, copyButton, withCommas, address } = reportgen.core;
   const MOST_LINKS = 60;
   const MOST_NEIGHBOURS = 6;
   const SHOWN_ELSEWHERE = new Set(["name", "op", "inputs", "options", "output_shape"]);
@@ -103,10 +19,16 @@ reportgen.Panel = (() => {
   /** @template Item @param {string} title @param {Item[]} items @param {(item: Item, at: number) => Content} show */
   function list(title, items, show) {
     if (!items.length) return [];
-    const shown = items.slice(0, MOST_LINKS).map((item, at) => element("li", {}, show(item, at)));
-    const hidden = items.length - shown.length;
-    if (hidden) shown.push(element("li", { className: "note" }, `and ${hidden} more`));
-    return section(title, element("ul", { className: "plain" }, shown));
+    const rows = (from = 0, to = items.length) =>
+      items.slice(from, to).map((item, at) => element("li", {}, show(item, from + at)));
+    const shown = element("ul", { className: "plain" }, rows(0, MOST_LINKS));
+    const more = element("button", { type: "button" }, `Show all ${withCommas(items.length)}`);
+    more.onclick = () => {
+      for (const row of rows(MOST_LINKS)) shown.append(row);
+      shown.children[MOST_LINKS].querySelector("a")?.focus();
+      more.remove();
+    };
+    return [...section(title, shown), items.length > MOST_LINKS && more];
   }
 
   /** @param {Cell} cell */
@@ -130,21 +52,28 @@ reportgen.Panel = (() => {
 
   /** Describes the nodes and tensors of one graph. */
   class Panel {
-    /** @param {ModelData} data @param {number} graph @param {(target: string) => string} linkTo */
-    constructor(data, graph, linkTo) {
+    /** @param {ModelData} data @param {number} graph @param {string} page @param {LinkTo} linkTo */
+    constructor(data, graph, page, linkTo) {
+      this.page = page;
       this.data = data;
       this.graph = graph;
       this.linkTo = linkTo;
     }
 
-    /** @param {ItemKind} kind @param {number} index */
-    describe(kind, index) {
-      return [this.head(kind, index), ...(kind === "node" ? this.node(index) : this.tensor(index))];
+    /** @param {Item} item @param {[string, string][]} remarks What the colourings say of it, under their titles. */
+    describe({ kind, index }, remarks) {
+      const said = remarks.flatMap(([title, text]) => section(title, element("p", {}, text)));
+      return [this.head(kind, index), said, ...(kind === "node" ? this.node(index) : this.tensor(index))];
     }
 
-    /** @param {string} target @param {Content} content */
-    link(target, content) {
-      return element("a", { href: this.linkTo(target) }, content);
+    allNodes() {
+      const { name, nodes } = this.data.graphs[this.graph];
+      return [element("h3", {}, name), list("Nodes", nodes, (_, index) => this.nodeLink(index))];
+    }
+
+    /** @param {string} target @param {Content} content @param {number} [call] The node that leads to another graph. */
+    link(target, content, call) {
+      return element("a", { href: this.linkTo(target, call) }, content);
     }
 
     /** @param {ItemKind} kind @param {number} index */
@@ -152,12 +81,13 @@ reportgen.Panel = (() => {
       const cells = this.data.cells(kind, this.graph, index);
       const target = `${kind}-${this.graph}-${index}`;
       const copier = copyButton(new URL(this.linkTo(target), location.href).href, "Copy a link to this");
+      const toRow = element("a", { href: address(this.page, `row-${target}`) }, "Show in the table");
       const { columns } = this.data.stored.tables[kind];
       const facts = columns.filter(({ key }) => !SHOWN_ELSEWHERE.has(key) && cells[key] !== "");
       return [
         element("h3", {}, kind === "node" ? String(cells.op) : `Tensor ${index}`),
         element("div", {}, element("span", { className: "name" }, String(cells.name))),
-        element("p", { className: "note" }, this.link(`row-${target}`, "Show in the table"), " · Link", copier),
+        element("p", { className: "note" }, toRow, " · Link", copier),
         factList(facts.map(({ key, heading }) => [heading, cells[key]])),
       ];
     }
@@ -181,7 +111,7 @@ reportgen.Panel = (() => {
         host !== index && element("p", {}, "Folded into ", this.nodeLink(host)),
         list("Calls", calls, ([role, graph]) => [
           `${role} `,
-          this.link(`graph-${graph}`, this.data.graphs[graph].name),
+          this.link(`graph-${graph}`, this.data.graphs[graph].name, index),
         ]),
         options.length > 0 && section("Options", factList(options)),
         list("Inputs", inputs, (tensor, at) => this.operand(tensor, roles[at] ?? "input", "producers")),
@@ -195,7 +125,7 @@ reportgen.Panel = (() => {
       const { op, name } = this.data.cells("node", this.graph, index);
       const target = `node-${this.graph}-${index}`;
       if (!this.data.stored.nodesHaveNames) return this.link(target, `${op} ${index}`);
-      return this.link(target, element("span", { className: "long" }, `${op} ${name}`));
+      return this.link(target, `${op} ${name}`);
     }
 
     /** @param {number} index @param {string} role @param {"producers" | "consumers"} side */
@@ -206,7 +136,7 @@ reportgen.Panel = (() => {
       const neighbours = this.data.ends(this.graph, index)[side];
       const direction = side === "producers" ? "from " : "to ";
       const lines = [
-        this.link(`tensor-${this.graph}-${index}`, element("span", { className: "long" }, label)),
+        this.link(`tensor-${this.graph}-${index}`, label),
         ...valueLines(cells),
         ...neighbours.slice(0, MOST_NEIGHBOURS).map((node) => [direction, this.nodeLink(node)]),
       ];

@@ -168,33 +168,5 @@ reportgen.search = (() => {
     return hits;
   }
 
-  /**
-   * Goes through the tables' rows, so it reaches into closed groups.
-   * @param {ModelData} data @param {string} query @param {(target: string) => string} linkTo @returns {Hit[]}
-   */
-  function searchModel(data, query, linkTo) {
-    const matches = matcher(query);
-    /** @param {Row} row @param {string} note */
-    const hit = ({ id, cells: { name } }, note) => ({
-      href: linkTo(id),
-      text: String(name || id),
-      note,
-      isExact: name === query,
-    });
-    /** @param {Row} row */
-    const tensorHit = (row) => hit(row, `tensor ${row.cells.index}, ${row.cells.dtype} ${row.cells.shape}`);
-    const index = /^#?\d+$/.test(query) ? Number(query.replace("#", "")) : null;
-    const byIndex = data.rows("tensor").filter(({ cells }) => cells.index === index);
-    const nodes = data.rows("node").filter(({ cells }) => matches(String(cells.name)) || matches(String(cells.op)));
-    // A tensor that is named after its node would only repeat it.
-    const repeats = new Set(data.stored.tensorsGoByIndex ? [] : nodes.map(({ cells }) => cells.name));
-    const tensors = data.rows("tensor").filter(({ cells }) => matches(String(cells.name)) && !repeats.has(cells.name));
-    return [
-      ...byIndex.map((row) => ({ ...tensorHit(row), isExact: true })),
-      ...nodes.map((row) => hit(row, `node ${row.cells.index}, ${row.cells.op}`)),
-      ...tensors.map(tensorHit),
-    ];
-  }
-
-  return { matcher, attachFinder, searchSite, searchModel };
+  return { matcher, attachFinder, searchSite };
 })();

@@ -8,13 +8,11 @@
   /** @param {HTMLElement} main */
   function activate(main) {
     const page = main.dataset.page ?? "";
-    /** @type {Promise<ModelData> | undefined} */
+    /** @type {ModelData | undefined} */
     let data;
-    const loadData = () => {
-      data ??= load(`${folderOf(page)}data.js`).then((stored) => new reportgen.ModelData(stored));
-      data.catch(() => {
-        data = undefined;
-      });
+    const loadData = async () => {
+      const stored = await load(`${folderOf(page)}data.js`);
+      data ??= new reportgen.ModelData(stored);
       return data;
     };
     const sortable = [...main.querySelectorAll("table")].filter((table) => table.dataset.table);
@@ -30,10 +28,7 @@
     if (finder instanceof HTMLElement) reportgen.search.attachFinder(finder, reportgen.search.searchSite);
     const frame = main.querySelector(".viewer");
     const viewer = frame instanceof HTMLElement ? new reportgen.Viewer(frame, page, loadData) : null;
-    const ready = viewer ? loadData().then((model) => viewer.showCrumbs(model)) : Promise.resolve();
-    const announce = () => requestAnimationFrame(() => setTimeout(() => main.setAttribute("data-ready", "")));
-    Promise.allSettled([started, ready]).then(announce);
-    return { main, tables, viewer };
+    return { main, tables, viewer, started };
   }
 
   /**
@@ -82,18 +77,17 @@
       turnTo(isPage ? first : "");
       fragment = isPage ? rest : fragment;
     }
-    const { tables, viewer } = current;
+    const { main, tables, viewer, started } = current;
+    const shown = viewer?.follow(fragment);
+    const announce = () => requestAnimationFrame(() => setTimeout(() => main.setAttribute("data-ready", "")));
+    Promise.allSettled([started, shown]).then(announce);
+    await shown;
     if (fragment.startsWith("family-")) return tables.find(({ table }) => table.matches(".models"))?.reveal(fragment);
     const row = fragment.match(/^row-(?<id>(?<kind>node|tensor)-\d+-\d+)$/)?.groups;
     if (row) {
       if (document.fullscreenElement) await document.exitFullscreen();
       return tables.find(({ table }) => table.dataset.rows === row.kind)?.reveal(row.id);
     }
-    if (viewer && /^((node|tensor)-\d+-\d+|(view|graph)-\d+)$/.test(fragment) && (await viewer.show(fragment))) {
-      viewer.root.scrollIntoView({ block: "nearest" });
-      return viewer.frame.focus({ preventScroll: true });
-    }
-    if (viewer?.view && (!fragment || fragment === "graph")) await viewer.show("view-0");
     if (isSingleFile && fragment) document.getElementById(fragment)?.scrollIntoView();
   }
 
@@ -114,7 +108,7 @@
     if (file) {
       event.preventDefault();
       save(file.slice(folderOf(file).length), await embeddedFile(file).blob());
-    } else if (isOnThisPage(target) && /[#~](row|node|tensor|view|graph)-/.test(target.hash)) {
+    } else if (isOnThisPage(target) && /[#~]((row|node|tensor|graph)-|(block|group)=|graph&)/.test(target.hash)) {
       // The browser would jump to the table row of that id, and would ignore a link to where it already is.
       event.preventDefault();
       if (target.hash !== location.hash) history.pushState(null, "", target.hash);

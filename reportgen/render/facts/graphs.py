@@ -1,28 +1,28 @@
-"""A model's subgraphs or functions."""
+"""A model's subgraphs or functions, and what their drawings leave out."""
 
 from dataclasses import dataclass
 
 from reportgen.core.model import Graph
 from reportgen.core.record.report import Report
 from reportgen.core.text import plural
+from reportgen.draw.drawing import Drawing
+from reportgen.draw.groups import Group
 from reportgen.formats.table import FORMATS
 from reportgen.render.facts.parts import Link
+
+UNUSED = "Inference does not use this, so it is not drawn."
+NO_DRAWING = "There is no drawing of this model."
 
 
 @dataclass(frozen=True)
 class GraphsFacts:
     heading: str
     graphs: list[Link]
-    network: Link | None
-    """Where the layers are, if not in the main graph."""
 
 
 def graphs_facts(report: Report) -> GraphsFacts:
     links = [Link(graph.name, f"graph-{at}", _note(graph)) for at, graph in enumerate(report.graphs)]
-    # In a TF2 export the main graph is one call, and the network is in a function.
-    layers = [_layer_count(graph) for graph in report.graphs]
-    network = links[layers.index(max(layers))] if max(layers) and not layers[0] else None
-    return GraphsFacts(FORMATS[report.format].traits.graphs_heading, links, network)
+    return GraphsFacts(FORMATS[report.format].traits.graphs_heading, links)
 
 
 def _note(graph: Graph) -> str:
@@ -30,5 +30,13 @@ def _note(graph: Graph) -> str:
     return nodes if graph.used else f"{nodes}, not used for inference"
 
 
-def _layer_count(graph: Graph) -> int:
-    return sum(1 for node in graph.nodes if (node.parameters or node.macs) and not node.calls)
+def caption(drawing: Drawing) -> str:
+    members = drawing.levels[0].group.members
+    sentences = []
+    if aside := [member.label for member in members if isinstance(member, Group) and member.is_aside]:
+        sentences.append(f"Set aside below the network, without their edges to it: {', '.join(aside)}.")
+    if cut := drawing.count_cut_edges():
+        sentences.append(f"Only the dashed ends are drawn of {plural(cut, 'long edge')}.")
+    if drawing.left_out:
+        sentences.append(f"Only in the nodes' panels: {plural(drawing.left_out, 'control edge')}.")
+    return " ".join(sentences)

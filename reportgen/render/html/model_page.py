@@ -25,11 +25,10 @@ def model_files(
 ) -> dict[str, bytes]:
     """By path in the site."""
     folder = model_folder(report.source)
-    overviews = {drawing.view.graph: drawing.svg for drawing in drawings if drawing.view.parent is None}
-    report = _with_drawings(report, folder, overviews.keys())
+    report = _with_drawings(report, folder, {drawing.index for drawing in drawings})
     nodes, tensors = node_table(report), tensor_table(report)
 
-    files = {svg_file(graph): svg.encode() for graph, svg in overviews.items()}
+    files = viewer_files(report, drawings, nodes, tensors)
     if report.architecture and (picture := picture_file(report)):
         files[PICTURE_FILE] = picture
         report = replace(report, architecture=replace(report.architecture, svg=f"{folder}/{PICTURE_FILE}"))
@@ -47,7 +46,6 @@ def model_files(
         files["listing.html"] = render(
             theme, "listing.html", root=PAGE_TO_TOP, report=report, nodes=nodes, tensors=tensors
         )
-    files |= viewer_files(report, drawings, nodes, tensors)
     files["names.js"] = names_script(report)
     files[RECORD_FILE] = to_json(report)
     return {f"{folder}/{name}": content for name, content in files.items()} | (card.images if card else {})

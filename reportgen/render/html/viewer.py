@@ -6,8 +6,8 @@ from markupsafe import Markup
 
 from reportgen.core.record.report import Report
 from reportgen.draw.drawing import Drawing
-from reportgen.draw.families import FAMILY_COLOURS
-from reportgen.render.facts.graphs import graphs_facts
+from reportgen.draw.svg import to_svg
+from reportgen.render.facts.graphs import NO_DRAWING, caption, graphs_facts
 from reportgen.render.facts.parts import Link
 
 _MOST_GRAPHS_IN_OPEN_LIST = 8
@@ -22,10 +22,12 @@ class ListedGraph:
 @dataclass(frozen=True)
 class ViewerFacts:
     overview: Markup | None
+    absence: str
+    """In place of the overview."""
     caption: str
-    family_colours: dict[str, str]
-    marks_changes: bool
+    svg_file: str | None
     network: Link | None
+    """The graph that the viewer opens on, if not the main one."""
     heading: str
     graphs: list[ListedGraph]
     list_is_open: bool
@@ -40,13 +42,14 @@ def viewer_facts(report: Report, drawings: list[Drawing]) -> ViewerFacts:
     listed = [
         ListedGraph(link, svg_file(at) if report.graphs[at].svg else None) for at, link in enumerate(facts.graphs)
     ]
+    home = drawings[0] if drawings else None
     return ViewerFacts(
-        overview=Markup(drawings[0].svg) if drawings else None,
-        caption=drawings[0].view.caption if drawings else "",
-        family_colours=FAMILY_COLOURS,
-        marks_changes=report.changes is not None,
-        network=facts.network,
+        overview=Markup(to_svg(home, home.first_open())) if home else None,
+        absence=NO_DRAWING,
+        caption=caption(home) if home else "",
+        svg_file=svg_file(home.index) if home else None,
+        network=facts.graphs[home.index] if home and home.index else None,
         heading=facts.heading,
-        graphs=listed,
+        graphs=sorted(listed, key=lambda graph: graph.svg_file is None),
         list_is_open=len(listed) <= _MOST_GRAPHS_IN_OPEN_LIST,
     )
