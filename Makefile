@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 JS := .ci/js
 SAMPLES := tests/samples/models --config tests/samples/reportgen.toml
 
-.PHONY: help demo test lint sample sample-models bench fuzz
+.PHONY: help demo test lint sample sample-models bench fuzz sweep
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -46,3 +46,6 @@ bench: $(VENV)/installed  ## Time reportgen beside its peers; ONLY="tflite pages
 fuzz: $(VENV)/installed  ## Build 12,000 damaged models, and compare 2,400 mutated ones
 	REPORTGEN_FUZZ_CASES=12000 $(BIN)/python -m pytest -q tests/run/test_fuzz.py
 	REPORTGEN_MUTATIONS=2400 $(BIN)/python -m pytest -q tests/compare/test_sameness.py
+
+sweep: $(VENV)/installed  ## Convert every real graph of the shared sets, and run the scripts on their pages
+	REPORTGEN_SWEEP=1 $(BIN)/python -m pytest -q tests/run/test_convert_sweep.py

@@ -1,12 +1,15 @@
 """The zip, the single file and the Markdown."""
 
+import base64
 import os
+import random
 import zipfile
 
 import pytest
 
-from reportgen import UsageError, build, read_model
+from reportgen import Settings, UsageError, build, read_model
 from reportgen.render.markdown import RELEASE_TEXT_LIMIT, summary
+from tests.links import Page
 from tests.support import INT8, contents
 
 
@@ -41,3 +44,18 @@ def test_markdown_has_the_facts_and_fits_a_release(tmp_path):
     assert text.count(report.sha256) == 400
     assert "left out to fit" in text
     assert RELEASE_TEXT_LIMIT - 2000 < len(text) < RELEASE_TEXT_LIMIT
+
+
+def test_single_file_holds_a_shared_image_once(models, tmp_path):
+    picture = random.Random(0).randbytes(3000)
+    (models / "plot.png").write_bytes(picture)
+    (models / "README.md").write_text("![plot](plot.png)")
+    html = build(models, tmp_path / "report.html").open_this.read_bytes()
+    assert (html.count(base64.b64encode(picture)), html.count(b'alt="plot"')) == (1, 3)
+
+
+def test_single_file_of_one_model_lists_skipped_files_and_links_from_the_top(models, tmp_path):
+    (models / "sub/net.onnx").write_bytes(b"\x08\x07")
+    build(models / "sub", tmp_path / "report.html", Settings(download_url="../files"))
+    assert "net.onnx" in (tmp_path / "report.html").read_text()
+    assert "../files/third.tflite" in Page(tmp_path / "report.html").links

@@ -6,7 +6,7 @@ import pytest
 
 from reportgen import Settings, UsageError, build
 from tests.links import Page
-from tests.support import page_of
+from tests.support import page_of, run
 
 
 def themed(tmp_path, **files):
@@ -66,3 +66,18 @@ def test_documented_blocks_wrap_what_we_put_there(models, tmp_path, template, va
     mark = r"<!--(\w+) (?!None)\S[^>]*-->"
     assert re.findall(mark, ours) == blocks
     assert re.sub(mark, "", ours) == plain
+
+
+def test_diff_page_has_the_same_overrides_inside_it(models, tmp_path):
+    base = (
+        '{% extends "default/base.html" %}{% block header %}<img alt="" src="{{ root }}assets/logo.png">{% endblock %}'
+        '{% block head %}<link href="{{ root }}assets/font.css" rel="stylesheet">{% endblock %}'
+    )
+    themed(tmp_path, base_html=base, brand_css="h1 { color: teal; background: url(logo.png) }", font_css="i {}")
+    (tmp_path / "theme/assets").mkdir()
+    (tmp_path / "theme/assets/logo.png").write_bytes(b"logo")
+    (tmp_path / "reportgen.toml").write_text('templates = "theme"')
+    run("diff", models, models, "-o", "diff.html", cwd=tmp_path)
+    html = (tmp_path / "diff.html").read_text()
+    assert ("color: teal" in html, html.count("data:image/png;base64,bG9nbw==")) == (True, 2)
+    assert Page(tmp_path / "diff.html").loads == set()
