@@ -137,9 +137,12 @@ def large_pages(browser, scratch):
         "1 s, 2×",
     )
     steps = {
-        "Opening a group there": ("location.hash = 'view-50'", "$('.crumbs').children.length > 1"),
+        "Opening a group there": (
+            "location.hash = 'block=' + $('.canvas .group:not(.open)').dataset.target.split('=')[1]",
+            "$('.crumbs').children.length > 1",
+        ),
         "Opening a panel there": (
-            "location.hash = $('.canvas [data-target^=node]:not(.stub)').dataset.target",
+            "location.hash = 'node-0-10000'",
             "!$('.panel').hidden",
         ),
     }

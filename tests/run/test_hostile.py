@@ -33,7 +33,7 @@ def test_worker_fault_fails_one_model_and_is_not_remembered(tmp_path, fault, rea
 
 def test_failed_drawing_leaves_the_page(tmp_path):
     one_op(input_name="bad").save(tmp_path / "models/net.tflite")
-    environment = sabotage(tmp_path, "draw.drawing", "lay_out", "os.abort()")
+    environment = sabotage(tmp_path, "draw.drawing", "draw_model", "os.abort()")
     build_beside_a_good_model(tmp_path, code=0, env=environment)
     record = records_of(tmp_path / "site")["net.tflite"]
     assert ([finding["code"] for finding in record["findings"]], record["graphs"][0]["svg"]) == (
@@ -104,7 +104,7 @@ def test_calls_that_loop_or_multiply(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "function", "code"),
-    [("render.html.cards", "render_card", "card-failed"), ("draw.drawing", "lay_out", "drawing-failed")],
+    [("render.html.cards", "render_card", "card-failed"), ("draw.drawing", "draw_model", "drawing-failed")],
 )
 def test_card_and_drawing_fail_apart(tmp_path, module, function, code):
     one_op(input_name="bad").save(tmp_path / "models/bad.tflite")
