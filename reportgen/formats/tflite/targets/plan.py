@@ -38,9 +38,8 @@ class _Context(Structure):
     _fields_ = (
         ("tensors_size", c_size_t),
         ("get_execution_plan", CFUNCTYPE(c_int, c_void_p, c_void_p)),
-        ("implementation", c_void_p),
         ("tensors", POINTER(_Tensor)),
-        ("resize_to_add_tensors", c_void_p * 3),
+        ("implementation_to_add_tensors", c_void_p * 4),
         ("get_node", CFUNCTYPE(c_int, c_void_p, c_int, c_void_p, c_void_p)),
         ("replace_nodes_to_metadata", c_void_p * 15),
         ("acquire_subgraph", CFUNCTYPE(c_int, c_void_p, c_int, c_void_p)),
