@@ -83,6 +83,7 @@ def _graph_advice(report: Report, caveat: str, advice: list[str]) -> Iterator[st
 def _conversion(report: Report) -> Iterator[str]:
     if facts := conversion_facts(report):
         yield from ("", "Conversion to TFLite", *(f"  {obstacle.message}" for obstacle in facts.obstacles))
+        yield from (f"  {line}" for line in (facts.convert_command, facts.cut_command) if line)
         yield f"  {facts.command or facts.why_no_command}"
         yield "  For a Python script, add --convert."
 
