@@ -151,7 +151,8 @@ def test_single_file_of_a_folder_works_alone(open_address, models, site, tmp_pat
     address = shutil.move(tmp_path / "built.html", tmp_path / "empty/report.html").as_uri()
     page = open_address(address, address)
     page.locator(".models").get_by_role("link", name="large.tflite").click()
-    page.locator('.canvas [data-target="view-2"]').click()
+    for title in ("1 to ", ", 2 of "):
+        page.locator(".canvas .group:not(.open)", has_text=title).first.click()
     page.locator('.canvas [data-target="node-0-22"]').click()
     expect(page.locator(".panel .name")).to_have_text("encoder/layer_1/attention/query")
     expect(open_address(page.url, address).locator(".panel .name")).to_have_text("encoder/layer_1/attention/query")
