@@ -62,7 +62,7 @@ def zip_entries(archive: zipfile.ZipFile, whole: Extent, allowance: Allowance, p
 
 
 def _look_into(whole: Extent, info: zipfile.ZipInfo) -> tuple[bytes, Extent | None]:
-    """Its first bytes, in a quarter of zipfile's time. Damage shows if the member is ever opened."""
+    """Its first bytes, without the cost of opening it. Damage shows if the member is ever opened."""
     if info.flag_bits & _ENCRYPTED:
         return b"", None
     try:

@@ -9,10 +9,9 @@ from threading import Event, Lock
 from reportgen import limits
 from reportgen.containers.base import Container, Trouble
 from reportgen.discover.file import ModelFile
-from reportgen.discover.listing import Listing, Member, Memory, Stored
+from reportgen.discover.listing import Listing, Member, Memory, Stored, Unpacked, Wants
 from reportgen.discover.scratch import NoRoom
 from reportgen.discover.sniff import OWN_EXTENSIONS, suffix_of
-from reportgen.discover.unpacking import Unpacked, unpack
 from reportgen.errors import ModelError, UsageError, nearest
 from reportgen.settings import Settings
 
@@ -58,7 +57,7 @@ class Holder:
             self.listing = self._as_named()
 
     def _unpack(self, stop: Event | None = None) -> Unpacked:
-        unpacked = unpack(self.path, self.container, self._wants, stop)
+        unpacked = _unpack(self.path, self.container, self._wants, stop)
         self._stored = unpacked.stored
         return unpacked
 
@@ -83,7 +82,7 @@ class Holder:
         return Listing([members[name] for name in sorted(members)], sorted(troubles))
 
     def _no_such_member(self, named: str) -> UsageError:
-        everything = unpack(self.path, self.container, lambda *_: True).listing.members
+        everything = _unpack(self.path, self.container, lambda *_: True).listing.members
         hint = nearest(f"{self.source}/{named}", (f"{self.source}/{member.name}" for member in everything))
         return UsageError(f"There is no {self.source}/{named}.{hint or ' ' + self.container.when_empty}")
 
@@ -114,6 +113,12 @@ class Holder:
         if not self._stored:
             raise ModelError("Its container changed during the build.")
         return replace(file, stored=self._stored[file.member.name])
+
+
+def _unpack(path: Path, container: Container, wants: Wants, stop: Event | None = None) -> Unpacked:
+    from reportgen.discover.unpacking import unpack  # most folders hold no container
+
+    return unpack(path, container, wants, stop)
 
 
 def _is_within(name: str, folder: str) -> bool:

@@ -1,6 +1,7 @@
 """What a container was found to hold."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +10,9 @@ from reportgen.containers.base import Trouble
 from reportgen.core.model import PackedFile
 from reportgen.core.source import Content, Packing
 from reportgen.discover.scratch import Scratch
+
+Wants = Callable[[str, bool], bool]
+"""Whether to take the member with this name. The flag is set for a container, which may hold wanted members."""
 
 
 class Member(Struct):
@@ -49,6 +53,13 @@ class Stored:
     has_folder: bool = False
     """Whether it is a whole file, with all that it needs beside it."""
     companions: tuple[Path, ...] = ()
+
+
+@dataclass
+class Unpacked:
+    listing: Listing
+    stored: dict[str, Stored] = field(default_factory=dict)
+    effort: int = 0
 
 
 class Memory:

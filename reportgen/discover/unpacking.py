@@ -3,7 +3,7 @@
 import posixpath
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +25,7 @@ from reportgen.core.source import HEAD_BYTES, Content
 from reportgen.core.zips import ZIP_ERRORS, is_zip
 from reportgen.discover.held import Held, copy_out
 from reportgen.discover.levels import Level
-from reportgen.discover.listing import Listing, Member, Stored
+from reportgen.discover.listing import Listing, Member, Stored, Unpacked, Wants
 from reportgen.discover.scratch import NoRoom, Scratch
 from reportgen.discover.sniff import (
     EXTENSIONS,
@@ -41,20 +41,10 @@ from reportgen.errors import ModelError, NotAModel, damaged
 _DAMAGE = (*ZIP_ERRORS, tarfile.TarError, OverflowError)
 _NESTED_IN_MEMORY = 16 * limits.MIB
 
-Wants = Callable[[str, bool], bool]
-"""Whether to take the member with this name. The flag is set for a container, which may hold wanted members."""
-
-
-@dataclass
-class Unpacked:
-    listing: Listing
-    stored: dict[str, Stored] = field(default_factory=dict)
-    effort: int = 0
-
 
 @dataclass
 class _Haul:
-    models: list[tuple[Member, Stored]] = field(default_factory=list)
+    models: list[tuple[Member, Stored, Unpacked, Wants]] = field(default_factory=list)
     troubles: list[Trouble] = field(default_factory=list)
     held: Held | None = None
 

@@ -73,7 +73,7 @@ def test_rebuild_unpacks_nothing_and_misses_nothing(tmp_path, monkeypatch):
     build(models, site, jobs=1)
     assert not any(b"private-plans" in (content or b"") for content in contents(site).values())
     with monkeypatch.context() as patched:
-        patched.delattr("reportgen.discover.holder.unpack")
+        patched.delattr("reportgen.discover.unpacking.unpack")
         assert build(models, site, jobs=1).reused == 2
     write(models / "zoo.md", b"About the zoo")
     assert build(models, site, jobs=1).reused == 0

@@ -1,18 +1,12 @@
-"""The row of C and C++ source in the table of containers."""
+"""The row of C and C++ source in the table of containers. Its patterns are compiled only when there is source."""
 
-import io
 from collections.abc import Iterator
-from functools import partial
 
 from reportgen import limits
 from reportgen.containers.allowance import Allowance
-from reportgen.containers.arrays.search import SMALLEST_MODEL, Array, Source, may_hold_array
-from reportgen.containers.base import MAGIC_BYTES, Container, Entry, Trouble
-from reportgen.containers.names import numbered
+from reportgen.containers.base import Container, Entry, Trouble
 from reportgen.core.extent import Extent
-from reportgen.errors import damaged
 
-_NEEDS_COMPILER = "The array starts like a model, but not all of its elements are numbers that can be read as written."
 _SETUP = r"""source = re.sub(rb"(?s)/\*.*?\*/|//[^\n]*|#[^\n]*", b"", file.read())
 
 def array(name, width):
@@ -33,33 +27,14 @@ class Arrays(Container):
         return suffix in self.extensions
 
     def may_hold_models(self, whole: Extent) -> bool:
+        from reportgen.containers.arrays.search import may_hold_array
+
         # A large file's listing may be remembered, which is quicker still.
         return whole.size > limits.MIB or may_hold_array(whole.read())
 
     def entries(self, whole: Extent, file_name: str, allowance: Allowance) -> Iterator[Entry | Trouble]:
+        from reportgen.containers.arrays.entries import array_entries
+
         limits.check(whole.size, limits.SOURCE_CODE_BYTES, "bytes of source code")
         allowance.decode(whole.size)
-        arrays = _arrays(whole, allowance)
-        for name, array in zip(numbered([array.name for array in arrays]), arrays, strict=True):
-            yield _entry(name, array)
-
-
-def _arrays(whole: Extent, allowance: Allowance) -> list[Array]:
-    raw = whole.read()
-    if not may_hold_array(raw):
-        return []
-    source = Source(raw, allowance)
-    del raw  # it may be hundreds of megabytes
-    return source.arrays()
-
-
-def _entry(name: str, array: Array) -> Entry | Trouble:
-    if array.is_cut_short:
-        return Trouble(name, str(damaged("the array never ends")), "always")
-    if array.needs_compiler:
-        return Trouble(name, _NEEDS_COMPILER)
-    if len(array.data) < SMALLEST_MODEL:
-        return Trouble(name, f"The array starts like a model, but is a placeholder of only {len(array.data)} bytes.")
-    code = f"array({array.name.encode()!r}, {array.width})" if array.is_plain else None
-    opener = partial(io.BytesIO, array.data)
-    return Entry(name, len(array.data), array.data[:MAGIC_BYTES], opener, code, findings=array.findings)
+        return array_entries(whole, allowance)

@@ -32,6 +32,8 @@ _RAW_LIST = re.compile(
 _RAW_STRING = re.compile(
     rb'\\(?:x0++|0{1,3}+)(?:"(?:\s|u8|//[^\n]{0,200}+|/\*.{0,200}?\*/|\\){0,999}+"|\\\r?\n){0,9}+(?:T|\\x0*54|\\124)'
 )
+# Its first letter in any base, or a number that is wide enough to hold two.
+_MAY_SPELL_MARK = re.compile(rb"54|84|124|'T|\d'\d|\d{5}")
 _BARE_LIST = re.compile(rb"(?:\s++|%s)*+\d" % COMMENT, re.S)
 _START = re.compile(rb'\{(?=(?:\s++|#[^\n]*+)*+(?:[-+(\d]|%s))|"[0-9a-f]*+"(?:\s++|u8|#[^\n]*+|"[0-9a-f]*+")*+' % _CAST)
 _BRACE = re.compile(rb"[{}]")
@@ -64,6 +66,7 @@ def may_hold_array(raw: bytes) -> bool:
     if _BARE_LIST.match(text):
         text = b"{" + text[:_HEAD_TEXT]
     starts = (start for start in _RAW_LIST.findall(text) if start.count(b",") >= MAGIC_BYTES - 1)
+    starts = filter(_MAY_SPELL_MARK.search, starts)
     return any(element_width(_chosen(simplified(start[1:]), {})[0]) for start in starts)
 
 
