@@ -61,7 +61,7 @@ class Reader:
     def __init__(self, found: Discovery, settings: Settings, pool: Pool, verdicts: Verdicts) -> None:
         self._found, self._settings, self._pool, self._verdicts = found, settings, pool, verdicts
         self._by_size: dict[int, list[ModelFile]] = defaultdict(list)
-        for file in found.files:
+        for file in sorted(found.files, key=lambda file: file.source):
             self._by_size[file.bytes].append(file)
         self._digests = _Once[str | None]()
         self._groups = _Once[dict[str, _Group]]()

@@ -47,4 +47,4 @@ class Copies(Struct):
 
     count: int
     sources: list[str]
-    """The first few."""
+    """The first few, in order."""

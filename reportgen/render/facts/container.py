@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reportgen.core.record.container import ContainerInfo, LanguageModel
+from reportgen.core.record.index import VerdictLine
 from reportgen.core.record.report import Report
-from reportgen.core.text import UNKNOWN, plural, printable, size_text, value_text
-from reportgen.render.facts.parts import Few
+from reportgen.core.text import UNKNOWN, plural, printable, shorten, size_text, value_text
+from reportgen.render.facts.parts import Few, few
 
+_MOST_COPIES_IN_A_LINE = 2
 _STATED = "the container's default, which a caller can change"
 _GUESSED = "a guess, from the shape of the model's input '{}'"
 
@@ -46,6 +48,23 @@ def copies(report: Report) -> Few[str] | None:
     """The sources of the other models with the same bytes."""
     found = report.copies
     return Few(found.sources, found.count - len(found.sources)) if found else None
+
+
+def original(report: Report) -> str | None:
+    """The source that stands for all copies of this model, if it has any."""
+    return min(report.source, *report.copies.sources) if report.copies else None
+
+
+def verdicts(report: Report) -> Iterator[VerdictLine]:
+    """For a page, which says more further down."""
+    if found := copies(report):
+        first = few(found.shown, _MOST_COPIES_IN_A_LINE)
+        more = f" and {hidden:,} more" if (hidden := first.hidden + found.hidden) else ""
+        text = f"the same bytes as {', '.join(shorten(source, 60) for source in first.shown)}{more}"
+        yield VerdictLine("copies", "Copies", "neutral", text, text, "file")
+    if report.container and (model := report.container.language_model):
+        text = _context_length(report, model)
+        yield VerdictLine("context", "Context length", "neutral", text, text, "container")
 
 
 def _label(key: str) -> str:
