@@ -44,7 +44,7 @@ _NESTED_IN_MEMORY = 16 * limits.MIB
 
 @dataclass
 class _Haul:
-    models: list[tuple[Member, Stored, Unpacked, Wants]] = field(default_factory=list)
+    models: list[tuple[Member, Stored]] = field(default_factory=list)
     troubles: list[Trouble] = field(default_factory=list)
     held: Held | None = None
 

@@ -66,8 +66,8 @@ def may_hold_array(raw: bytes) -> bool:
     if _BARE_LIST.match(text):
         text = b"{" + text[:_HEAD_TEXT]
     starts = (start for start in _RAW_LIST.findall(text) if start.count(b",") >= MAGIC_BYTES - 1)
-    starts = filter(_MAY_SPELL_MARK.search, starts)
-    return any(element_width(_chosen(simplified(start[1:]), {})[0]) for start in starts)
+    likely = filter(_MAY_SPELL_MARK.search, starts)
+    return any(element_width(_chosen(simplified(start[1:]), {})[0]) for start in likely)
 
 
 class Source:

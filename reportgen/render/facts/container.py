@@ -26,7 +26,6 @@ class SectionRow:
 
 @dataclass(frozen=True)
 class ContainerFacts:
-    sentence: str
     details: list[tuple[str, str]]
     language_model: list[tuple[str, str]]
     sections: list[SectionRow]
@@ -37,8 +36,10 @@ def container_facts(report: Report) -> ContainerFacts | None:
         return None
     container = report.source.removesuffix(f"/{info.member}")
     return ContainerFacts(
-        sentence=f"It is {info.member} in {container}, a {info.title} of {size_text(info.bytes)}.",
-        details=[(_label(key), value) for key, value in info.details.items()],
+        details=[
+            ("Inside", f"{container}, a {info.title} of {size_text(info.bytes)}"),
+            *((_label(key), value) for key, value in info.details.items()),
+        ],
         language_model=list(_language_model(report, info.language_model)) if info.language_model else [],
         sections=_sections(info),
     )
@@ -60,7 +61,7 @@ def verdicts(report: Report) -> Iterator[VerdictLine]:
     if found := copies(report):
         first = few(found.shown, _MOST_COPIES_IN_A_LINE)
         more = f" and {hidden:,} more" if (hidden := first.hidden + found.hidden) else ""
-        text = f"the same bytes as {', '.join(shorten(source, 60) for source in first.shown)}{more}"
+        text = f"The same bytes as {', '.join(shorten(source, 60) for source in first.shown)}{more}"
         yield VerdictLine("copies", "Copies", "neutral", text, text, "file")
     if report.container and (model := report.container.language_model):
         text = _context_length(report, model)
@@ -103,7 +104,9 @@ def _language_model(report: Report, model: LanguageModel) -> Iterator[tuple[str,
 
 
 def _token(token: str | list[int]) -> str:
-    return printable(token) if isinstance(token, str) else "id " + " ".join(map(str, token))
+    if isinstance(token, str):
+        return printable(token)
+    return f"id {token[0]}" if len(token) == 1 else f"ids {token}"
 
 
 def _context_length(report: Report, model: LanguageModel) -> str:
