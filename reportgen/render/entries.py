@@ -3,6 +3,7 @@
 from reportgen.core.record.index import CardBrief, Entry, PortSummary
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
+from reportgen.render.facts.container import original
 from reportgen.render.facts.overview import overview
 from reportgen.render.facts.tensors import scale_text, zero_point_text
 from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE, model_folder
@@ -46,4 +47,5 @@ def make_entry(report: Report, download: str | None, card: CardBrief | None = No
         overview=overview(report),
         network=report.architecture.signature if report.architecture else None,
         card=card,
+        original=original(report),
     )

@@ -9,6 +9,7 @@ from reportgen.core.record.report import Report
 from reportgen.core.text import UNKNOWN, plural, printable
 from reportgen.formats.table import FORMATS
 from reportgen.render.facts import changes, figures, interface, ports, tensors
+from reportgen.render.facts.container import container_facts
 from reportgen.render.facts.conversion import conversion_facts
 from reportgen.render.facts.overview import overview
 from reportgen.render.facts.parts import few
@@ -37,6 +38,7 @@ def show_lines(report: Report, with_tensors: bool) -> Iterator[str]:
     yield from _graph_advice(report, model.ports_caveat, model.ports_advice)
     yield from _conversion(report)
     yield from _signatures(report)
+    yield from _container(report)
     yield from ("", f"Ops ({sum(report.op_counts.values()):,})")
     yield from columns(["", ""], [[op, str(count)] for op, count in report.op_counts.items()])
     if report.findings:
@@ -95,6 +97,16 @@ def _signatures(report: Report) -> Iterator[str]:
     ]
     if rows:
         yield from ("", "Signatures", *columns(["key", "inputs", "outputs"], rows))
+
+
+def _container(report: Report) -> Iterator[str]:
+    if not (facts := container_facts(report)):
+        return
+    yield from ("", "Container", *columns(["", ""], facts.details))
+    if facts.language_model:
+        yield from ("", "Language model", *columns(["", ""], facts.language_model))
+    if rows := [[row.name, row.kind, str(row.bytes), row.share, row.details] for row in facts.sections]:
+        yield from ("", "Sections", *columns(["name", "kind", "bytes", "share", "details"], rows))
 
 
 def _tensors(report: Report) -> Iterator[str]:

@@ -56,7 +56,7 @@ def test_names_lose_the_words_for_a_form(source, name):
         ([model("net.tflite"), model("net_int8.tflite", "full int8", "b")], [2]),
         ([model("net.tflite"), model("net_int8.tflite", "full int8", "b", parameters=9)], [1, 1]),
         ([model("x.tflite", network=None), model("y.tflite", "full int8", None)], [1, 1]),
-        ([model("x.tflite", sha256="1", network=None), model("app.apk/y.bin", sha256="1", network=None)], [2]),
+        ([model("x.tflite", original="1", network=None), model("app.apk/y.bin", original="1", network=None)], [2]),
         ([model("x.tflite", card={"family": "Eye"}), model("y.tflite", network="b", card={"family": "eye"})], [2]),
         ([model("x.tflite", card={"family": "Eye"}), model("x_int8.tflite", card={"family": "Ear"})], [1, 1]),
         ([model("a/x.tflite"), model("b/y.tflite", network="b", card={"variant_of": "../a/x.tflite"})], [2]),

@@ -135,6 +135,8 @@ class Entry(Struct, kw_only=True):
     network: str | None = None
     """The architecture's signature."""
     card: CardBrief | None = None
+    original: str | None = None
+    """The first source among its copies and itself. Equal hashes are not enough: weights may lie in other files."""
 
 
 class Index(Struct, kw_only=True):

@@ -75,7 +75,7 @@ def families(entries: list[Entry]) -> list[Family]:
     origins = _stated_origins(entries)
     for pair in origins:
         groups.join(pair, "cards")
-    for copies in groups.sharing(lambda entry: entry.sha256):
+    for copies in groups.sharing(lambda entry: entry.original):
         groups.join(copies, "bytes")
     for alike in groups.sharing(lambda entry: entry.network and (entry.network, _name(entry))):
         groups.join(alike, "layers")

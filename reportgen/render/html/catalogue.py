@@ -83,7 +83,7 @@ def catalogue(index: Index) -> Catalogue:
 def _shelf(family: Family, file_names: Counter[str]) -> Shelf:
     same_bytes: dict[str, list[Entry]] = {}
     for entry in family.members:
-        same_bytes.setdefault(entry.sha256, []).append(entry)
+        same_bytes.setdefault(entry.original or entry.source, []).append(entry)
     rows = [_row(entry, copies[0], file_names) for copies in same_bytes.values() for entry in copies]
     if len(rows) == 1:
         return Shelf("", "", "", rows)

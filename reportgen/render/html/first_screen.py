@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from reportgen.core.record.index import Overview, VerdictLine
 from reportgen.core.record.report import Report
-from reportgen.render.facts import findings, interface
+from reportgen.render.facts import container, findings, interface
 from reportgen.render.facts.ends import EndsFacts, ends_facts
 from reportgen.render.facts.overview import overview
 from reportgen.render.facts.parts import Few, few
@@ -55,7 +55,7 @@ def first_screen(report: Report, card: Card | None, download: str | None) -> Fir
     if download and "://" not in download and not download.startswith("/"):
         download = PAGE_TO_TOP + download
     model, table = overview(report), port_table(report)
-    verdicts = [*model.verdicts, *findings.verdicts(report.findings)]
+    verdicts = [*model.verdicts, *container.verdicts(report), *findings.verdicts(report.findings)]
     first_ports = {"Input": few(table.inputs, _MOST_INPUTS), "Output": few(table.outputs, _MOST_OUTPUTS)}
     port_rows = sum(len(side.shown) + min(side.hidden, 1) for side in first_ports.values())
     above = _HEAD_HEIGHT + _PORT_HEIGHT * port_rows + _VERDICT_HEIGHT * len(verdicts)

@@ -8,6 +8,7 @@ from reportgen.draw.drawing import Drawing
 from reportgen.render.facts import (
     budgets,
     changes,
+    container,
     conversion,
     cost,
     deployment,
@@ -82,6 +83,7 @@ SECTIONS = [
     Section("memory", "Memory", "analyses", from_record(memory.memory_facts), charts.arena),
     Section("inner", "Inner tensors", "analyses", from_record(probing.probe_examples)),
     Section("ops", "Ops", "ops", from_record(cost.op_facts), bars.op_bars),
+    Section("container", "Container", "file", from_record(container.container_facts)),
     Section("file", "File", "file", from_record(file.file_facts)),
     Section("nodes", "Nodes", "tables", lambda page: page.nodes),
     Section("tensors", "Tensors", "tables", lambda page: page.tensors),
