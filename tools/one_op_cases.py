@@ -180,6 +180,11 @@ def _recurrent():
             yield Case("SVDF", operands, [x], ("SVDF", {"rank": 1, "fusedActivationFunction": 1}))
 
 
+def shaped_cases(x):
+    """The ops that take any rank, for an operand whose shape starts with 1 and ends with 2."""
+    yield from (*_elementwise(x), *_rearranging(x), *_with_settings(x, "int32"))
+
+
 def typed_cases():
     """Each op with each mix of operand types."""
     for kind in TYPES:
@@ -194,7 +199,7 @@ def peculiar_cases():
     """Ops of the usual types with many dimensions, or with a rare option."""
     for kind, rank in product(COMMON[:5], (5, 6)):
         x = Operand(kind, (1, *[2] * (rank - 1)))
-        yield from (*_elementwise(x), *_rearranging(x), *_with_settings(x, "int32"))
+        yield from shaped_cases(x)
         yield Case("BATCH_MATMUL", [x, x], [x], ("BatchMatMul", {}))
         yield Case(
             "FULLY_CONNECTED",

@@ -19,6 +19,10 @@ _FUSES_RELU = frozenset(
     """ADD SUB MUL DIV CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED AVERAGE_POOL_2D MAX_POOL_2D L2_POOL_2D
     SVDF""".split()  # noqa: SIM905
 )
+_BROADCASTS = frozenset(
+    """ADD SUB MUL DIV POW ATAN2 FLOOR_DIV FLOOR_MOD MAXIMUM MINIMUM SQUARED_DIFFERENCE PRELU SELECT_V2 BITWISE_XOR
+    RIGHT_SHIFT LOGICAL_AND LOGICAL_OR EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL""".split()  # noqa: SIM905
+)
 _RARE_OPTIONS = ("align_corners", "half_pixel_centers", "ellipsis_mask", "new_axis_mask", "offset", "batch_dims")
 _USUAL_RANK = 4
 _USUAL_INPUTS = 10
@@ -93,7 +97,7 @@ def peculiarities(graph: Graph, node: Node) -> list[str]:
 def _traits(node: Node, inputs: list[Tensor], output: Tensor) -> Iterator[str]:
     shapes = [tensor.working_shape or [] for tensor in inputs]
     if (rank := max(map(len, [*shapes, output.working_shape or []]))) > _USUAL_RANK:
-        is_broadcast = node.roles[-2:] == ["x", "y"] and shapes[-2:-1] != shapes[-1:]
+        is_broadcast = node.op in _BROADCASTS and shapes[-2:-1] != shapes[-1:]
         yield f"{rank} dimensions, broadcast" if is_broadcast else f"{rank} dimensions"
     if options := [name for name in _RARE_OPTIONS if node.options.get(name)]:
         yield " and ".join(options)

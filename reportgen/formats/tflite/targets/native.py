@@ -1,5 +1,6 @@
 """Living with native tools: what they print, what they say, and their crashes."""
 
+import faulthandler
 import importlib.util
 import os
 import pickle
@@ -72,6 +73,7 @@ def in_child(call: Callable[[], Result], timeout: float) -> Result:
     reading, writing = os.pipe()
     if not (child := os.fork()):
         try:
+            faulthandler.disable()
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.alarm(max(ceil(timeout), 1))
             with os.fdopen(writing, "wb") as pipe:
