@@ -26,7 +26,3 @@ class SealedVerdict(Struct):
 
     target: Target
     seal: str
-
-
-Answers = dict[str, dict[str, Answer]]
-"""By a model's source, then by the name of the target."""

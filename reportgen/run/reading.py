@@ -1,11 +1,12 @@
-"""The first half of the flow for one file: read it and analyse each model in it."""
+"""The first half of the flow for one file: read its model and analyse it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msgspec import structs
 
-from reportgen.core.answers import Answers
+from reportgen.core.answers import Answer
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import Report
 from reportgen.core.source import ModelSource
@@ -31,15 +32,14 @@ def named_targets(settings: Settings, source: str | None = None) -> list[str]:
 
 
 def examine_file(
-    file: ModelFile, sha256: str | None, settings: Settings, answers: Answers, cautious: bool = False
+    file: ModelFile, sha256: str | None, settings: Settings, answers: Mapping[str, Answer], cautious: bool = False
 ) -> Reading:
     """The file's own faults are listed. A missing library is raised, so that it is not cached."""
     reading = Reading()
     try:
         reading.sha256 = sha256 or file.sha256()
         for source in file.models(reading.sha256):
-            known = replace(source, answers=answers.get(source.source, {}))
-            _examine(known, file, settings, cautious, reading)
+            _examine(replace(source, answers=answers), file, settings, cautious, reading)
     except MissingLibrary:
         raise
     except ModelError as error:

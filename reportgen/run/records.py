@@ -14,7 +14,7 @@ from reportgen.errors import LibraryError, ModelError
 from reportgen.limits import MIB
 from reportgen.run.pool import Pool, Task
 from reportgen.run.reading import Reading, examine_file
-from reportgen.run.targets import Asked, Inquiry, require_tools
+from reportgen.run.targets import Asked, Inquiry, require_tools, sha256_if_readable
 from reportgen.settings import Settings
 from reportgen.site.verdicts import Verdicts
 
@@ -37,18 +37,17 @@ def time_limit(settings: Settings, size: int, is_text: bool = False) -> float:
     return settings.timeout + size // MIB * (_SECONDS_PER_MIB_OF_TEXT if is_text else _SECONDS_PER_MIB)
 
 
-def _inquiry(pool: Pool, file: ModelFile, settings: Settings, verdicts: Verdicts | None) -> Inquiry:
-    timeout = time_limit(settings, file.bytes, bool(file.content.text_encoding))
-    return Inquiry(pool, file, settings, timeout, verdicts or Verdicts())
+def _inquiry(pool: Pool, file: ModelFile, settings: Settings) -> Inquiry:
+    return Inquiry(pool, file, settings, time_limit(settings, file.bytes, bool(file.content.text_encoding)))
 
 
 def read_records(
     pool: Pool, file: ModelFile, settings: Settings, sha256: str | None = None, verdicts: Verdicts | None = None
 ) -> Records:
     """Call `require_tools` first. `verdicts` are those that need not be asked again, and it gains the new ones."""
-    inquiry = _inquiry(pool, file, settings, verdicts)
+    inquiry = _inquiry(pool, file, settings)
+    asked = inquiry.recall_or_ask(verdicts or Verdicts(), sha256)
     try:
-        asked = inquiry.ask_named(sha256)
         try:
             records = _read(inquiry, asked)
         except LibraryError as error:
@@ -65,12 +64,9 @@ def _read(inquiry: Inquiry, asked: Asked, cautious: bool = False) -> Records:
 
 def _read_again(inquiry: Inquiry, asked: Asked, error: LibraryError) -> Records:
     """Without the library that may have been at fault."""
-    file, row = inquiry.file, inquiry.file.format
-    if row is None:
-        # Only a process for each member shows which of them it was.
-        return _read(inquiry, asked.joined(inquiry.ask_usual(asked.sha256)))
-    if failures := {name: tool.failure(str(error)) for name, tool in row.tools.items() if tool.is_always_asked}:
-        return _read(inquiry, asked.joined(Asked(answers={file.source: failures})))
+    if failures := {tool.name: tool.failure(str(error)) for tool in inquiry.usual_tools}:
+        return _read(inquiry, replace(asked, answers=asked.answers | failures))
+    row = inquiry.file.format
     if not row.fragile_library or error.library not in (None, row.fragile_library):
         raise error
     return _read(inquiry, asked, cautious=True)
@@ -85,10 +81,11 @@ def _records_of(file: ModelFile, settings: Settings, asked: Asked, cautious: boo
 
 def read_here(file: ModelFile, settings: Settings) -> Reading:
     """In this process, except that targets' tools are asked in a worker which later calls share."""
-    inquiry = _inquiry(_shared_pool(os.getpid()), file, settings, None)
+    inquiry = _inquiry(_shared_pool(os.getpid()), file, settings)
     require_tools(inquiry.pool, settings)
-    asked = inquiry.ask_usual(None)
-    return examine_file(file, asked.sha256, settings, asked.joined(inquiry.ask_named(asked.sha256)).answers)
+    sha256 = sha256_if_readable(file)
+    answers = inquiry.ask([*inquiry.usual_tools, *inquiry.costly_tools], sha256) if sha256 else {}
+    return examine_file(file, sha256, settings, answers)
 
 
 @cache

@@ -1,7 +1,6 @@
 """The sizes of a model's inputs: those that the file leaves open, and those that the settings state."""
 
-from reportgen.core.model import Tensor, is_float
-from reportgen.core.source import ModelSource
+from reportgen.core.model import Graph, Tensor, is_float, is_open
 from reportgen.core.text import shape_text
 from reportgen.errors import ModelError, nearest
 from reportgen.formats.tflite.model import TfliteModel
@@ -20,6 +19,10 @@ def has_open_size(tensor: Tensor) -> bool:
     return None in shape[1:] or (shape == [None] and is_float(tensor.dtype))
 
 
+def has_open_input(graph: Graph) -> bool:
+    return any(is_open(graph.tensors[index].shape) for index in graph.inputs)
+
+
 def unsized_graphs(model: TfliteModel, stated: Shapes) -> set[int]:
     return {
         at
@@ -29,15 +32,15 @@ def unsized_graphs(model: TfliteModel, stated: Shapes) -> set[int]:
     }
 
 
-def stated_shapes(model: TfliteModel, source: ModelSource, stated: ModelSettings) -> Shapes:
-    """An input goes by its tensor's name or its signature's key. In a container, a name may be another member's."""
+def stated_shapes(model: TfliteModel, stated: ModelSettings) -> Shapes:
+    """An input goes by its tensor's name or its signature's key."""
     known = _inputs_by_name(model) if stated.inputs else {}
     shapes: Shapes = {}
     for name, shape in stated.inputs.items():
-        if name not in known and source.path:
+        if name not in known:
             hint = nearest(name, known)
             raise ModelError(f"The settings name the input '{name}', which the model does not have.{hint}")
-        for at, index in known.get(name, ()):
+        for at, index in known[name]:
             _check_fit(name, shape, model.graphs[at].tensors[index])
             shapes[at, index] = shape
     return shapes

@@ -31,7 +31,7 @@ from reportgen.settings import ModelSettings
 
 
 def analyse_tflite(model: TfliteModel, source: ModelSource, settings: ModelSettings) -> Report:
-    stated = stated_shapes(model, source, settings)
+    stated = stated_shapes(model, settings)
     answers = all_answers(model, source, stated)
     cpu = answers["cpu"]
     model = with_real_shapes(model, stated, cpu.allocation)

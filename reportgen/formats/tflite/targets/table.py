@@ -36,8 +36,7 @@ class TfliteTool(Tool):
         return importlib.import_module(f"{__package__}.{self.module_name}")
 
     def require(self) -> None:
-        if not self.is_always_asked:
-            self.module.require()
+        self.module.require()
 
     def ask(self, source: ModelSource, stated: ModelSettings, timeout: float) -> Answer:
         from reportgen.formats.tflite.read.reader import read_tflite
@@ -45,7 +44,7 @@ class TfliteTool(Tool):
         if refusal := self._too_large(source):
             return refusal
         model = read_tflite(source.extent, source.path.parent if source.path else None)
-        return self.ask_about(model, source, stated_shapes(model, source, stated), timeout)
+        return self.ask_about(model, source, stated_shapes(model, stated), timeout)
 
     def ask_about(self, model: TfliteModel, source: ModelSource, stated: Shapes, timeout: float) -> Answer:
         from reportgen.formats.tflite.targets.question import Question
