@@ -14,6 +14,7 @@ from reportgen.formats.tflite.analyse.precompiled import precompiled_target
 from reportgen.formats.tflite.analyse.runtime import needed_runtime
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import PRECOMPILED
+from reportgen.formats.tflite.sizes import has_open_input
 from reportgen.formats.tflite.targets.kernels import micro_methods
 
 _SHIPPED_CUSTOM_OPS = (DETECTION_OP, "AudioSpectrogram", "Mfcc", "NumericVerify", "aeq.hadamard_rotation")
@@ -87,9 +88,8 @@ def _integer_blockers(model: TfliteModel, quantization: QuantizationSummary) -> 
 def _dynamic_shapes(model: TfliteModel) -> Iterator[str]:
     tensors = (tensor for graph in model.graphs for tensor in graph.tensors if tensor.dtype != "resource")
     dynamic = [tensor.real_shape for tensor in tensors if is_open(tensor.real_shape)]
-    inputs = [model.graphs[at].tensors[index] for at in model.entries for index in model.graphs[at].inputs]
-    has_open_input = any(is_open(tensor.shape) for tensor in inputs)
-    if has_open_input and not any(is_open(shape and shape[1:]) for shape in dynamic):
+    is_flexible = any(has_open_input(model.graphs[at]) for at in model.entries)
+    if is_flexible and not any(is_open(shape and shape[1:]) for shape in dynamic):
         yield "A dynamic batch size. A compiler must fix it, usually at the stored size of 1."
     elif dynamic:
         yield f"{plural(len(dynamic), 'tensor')} with a dynamic shape."

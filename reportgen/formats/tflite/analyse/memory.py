@@ -6,13 +6,13 @@ from collections.abc import Container
 
 from msgspec.structs import replace
 
-from reportgen.core.model import OMITTED, NodeAddress, is_open
+from reportgen.core.model import OMITTED, NodeAddress
 from reportgen.core.record.device import Memory, Placement
 from reportgen.core.text import some_of
 from reportgen.core.topology import callees, reach
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import PRECOMPILED
-from reportgen.formats.tflite.sizes import GIVE_A_SIZE
+from reportgen.formats.tflite.sizes import GIVE_A_SIZE, has_open_input
 
 _ALIGNMENT = 16
 _NEVER_USED = -1
@@ -93,7 +93,7 @@ def _plan(model: TfliteModel, entry: int, graphs: Container[int]) -> Memory:
         return _unplanned(f"An input has no size. {GIVE_A_SIZE}")
     run = (tensor for at in _graphs_behind(model, entry) for tensor in model.graphs[at].tensors)
     if any(tensor.bytes is None and tensor.dtype != "resource" for tensor in run if not tensor.weights):
-        return _unplanned("Some tensors have no fixed size, such as strings, so there is no static plan.")
+        return _unplanned("Some tensors have no fixed size, such as strings or those that the data shapes.")
     try:
         timeline = _Timeline(model, entry)
         plan, pinned = _buffers(model, timeline, graphs)
@@ -173,7 +173,7 @@ def _left_out(model: TfliteModel) -> list[str]:
         notes[-1] += f" Even the reference kernels need some for {some_of(scratch, 8)}."
     if not ops.isdisjoint(PRECOMPILED):
         notes.append("Memory that the accelerator uses for the compiled part.")
-    if any(is_open(model.graphs[0].tensors[index].shape) for index in model.graphs[0].inputs):
+    if has_open_input(model.graphs[0]):
         shapes = "stated" if 0 in model.stated_graphs else "stored"
         notes.append(f"Growth from resizing a dynamic input. The plan is for the {shapes} shapes.")
     return notes

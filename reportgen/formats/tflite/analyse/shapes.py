@@ -9,16 +9,17 @@ from reportgen.core.model import Graph, Shape, Tensor, byte_size, is_open
 from reportgen.core.ops import DETECTION_OP
 from reportgen.core.topology import callees, reach
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.sizes import Shapes, unsized_graphs
+from reportgen.formats.tflite.sizes import Shapes, has_open_input, unsized_graphs
 
 
 def with_real_shapes(model: TfliteModel, stated: Shapes, allocation: Allocation | None) -> TfliteModel:
-    """Where inputs are not of the stored size, an open shape that the runtime did not give is unknown."""
+    """An open shape that the runtime did not give is unknown, unless it follows an input of the stored size."""
     unsized = unsized_graphs(model, stated) | (allocation.example_graphs if allocation else set())
     changed = {at for (at, index), shape in stated.items() if shape != model.graphs[at].tensors[index].working_shape}
     resized = reach(unsized | changed, lambda at: callees(model.graphs[at]))
     known = _detection_shapes(model) | stated | (allocation.shapes if allocation else {})
-    graphs = [_reshaped(graph, at, known, at in resized) for at, graph in enumerate(model.graphs)]
+    stale = resized | (_graphs_with_fixed_inputs(model) if allocation else set())
+    graphs = [_reshaped(graph, at, known, at in stale) for at, graph in enumerate(model.graphs)]
     return replace(
         model,
         graphs=graphs,
@@ -28,19 +29,26 @@ def with_real_shapes(model: TfliteModel, stated: Shapes, allocation: Allocation 
     )
 
 
-def _reshaped(graph: Graph, at: int, known: Shapes, is_resized: bool) -> Graph:
-    has_open_input = any(is_open(graph.tensors[index].shape) for index in graph.inputs)
+def _graphs_with_fixed_inputs(model: TfliteModel) -> set[int]:
+    """Their open shapes depend on the data."""
+    flexible = (at for at in model.entries if has_open_input(model.graphs[at]))
+    return set(range(len(model.graphs))) - reach(flexible, lambda at: callees(model.graphs[at]))
+
+
+def _reshaped(graph: Graph, at: int, known: Shapes, is_stale: bool) -> Graph:
+    """`is_stale` is said of the sizes that the file stores for open shapes."""
+    follows_input = has_open_input(graph)
 
     def reshaped(tensor: Tensor) -> Tensor:
         if (at, tensor.index) not in known:
-            is_stale = is_resized and is_open(tensor.shape) and not tensor.weights
-            return structs.replace(tensor, assumed_shape=None, bytes=None) if is_stale else tensor
+            is_unknown = is_stale and is_open(tensor.shape) and not tensor.weights
+            return structs.replace(tensor, assumed_shape=None, bytes=None) if is_unknown else tensor
         shape: Shape = [*known[at, tensor.index]]
         if shape == tensor.shape or tensor.dtype == "resource" or tensor.weights:
             return tensor
         size = byte_size(tensor.dtype, shape)
-        if has_open_input and is_open(tensor.shape):
-            if shape == tensor.assumed_shape and not is_resized:
+        if follows_input and is_open(tensor.shape):
+            if shape == tensor.assumed_shape and not is_stale:
                 return tensor
             return structs.replace(tensor, assumed_shape=shape, bytes=size, shape_source="inferred")
         return structs.replace(tensor, assumed_shape=None, allocated_shape=shape, bytes=size)
@@ -50,7 +58,7 @@ def _reshaped(graph: Graph, at: int, known: Shapes, is_resized: bool) -> Graph:
 
 def _misstates(stored: Graph, real: Graph) -> bool:
     results = (index for node in stored.nodes if node.origin == "builtin" for index in node.outputs)
-    return any(stored.tensors[index].bytes != real.tensors[index].bytes for index in results)
+    return any(real.tensors[index].bytes not in (None, stored.tensors[index].bytes) for index in results)
 
 
 def _detection_shapes(model: TfliteModel) -> Shapes:

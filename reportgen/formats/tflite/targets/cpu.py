@@ -13,7 +13,7 @@ from reportgen.core.record.device import Fallback
 from reportgen.core.text import size_text, some_of
 from reportgen.core.topology import reach
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.sizes import GIVE_A_SIZE, Shapes, unsized_graphs
+from reportgen.formats.tflite.sizes import GIVE_A_SIZE, Shapes, has_open_input, unsized_graphs
 from reportgen.formats.tflite.targets import kernels
 from reportgen.formats.tflite.targets.litert import Prepared, Refused, Unreadable, example_inputs, find_example, prepare
 from reportgen.formats.tflite.targets.question import Question
@@ -68,9 +68,7 @@ def _load(question: Question, path: Path) -> Answer:
 
 def _shapes_may_differ(model: TfliteModel, prepared: Prepared) -> bool:
     """Whether the shapes inside XNNPACK's parts may be other than the stored ones."""
-    takes_any_batch = {
-        at for at in model.entries if any(is_open(model.graphs[at].tensors[i].shape) for i in model.graphs[at].inputs)
-    }
+    takes_any_batch = {at for at in model.entries if has_open_input(model.graphs[at])}
     for (at, index), shape in prepared.shapes.items():
         tensor = model.graphs[at].tensors[index]
         if not shape or shape != tensor.working_shape or (is_open(tensor.shape) and at not in takes_any_batch):

@@ -8,7 +8,7 @@ from reportgen.core.record.device import Fallback, Target
 from reportgen.core.text import some_of
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import PRECOMPILED
-from reportgen.formats.tflite.sizes import FOR_STATED_SHAPES, GIVE_A_SIZE
+from reportgen.formats.tflite.sizes import FOR_STATED_SHAPES, GIVE_A_SIZE, has_open_input
 from reportgen.formats.tflite.targets import kernels
 
 _TAKE_ANY_TYPE = frozenset({"IF", "WHILE", "CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"})
@@ -82,8 +82,15 @@ def _doubts(model: TfliteModel, flaws: Sequence[Finding]) -> Iterator[str]:
     if model.external_bytes:
         yield "Its weights are in another file."
     for flaw in flaws:
-        if flaw.severity != "info" and flaw.code not in _HARMLESS_FLAWS:
+        if flaw.severity == "info" or flaw.code in _HARMLESS_FLAWS:
+            continue
+        if flaw.code != "litert-refuses" or not _litert_lacks_a_kernel(model):
             yield f"It has kernels for every op, but they may refuse this file. {flaw.message}"
+
+
+def _litert_lacks_a_kernel(model: TfliteModel) -> bool:
+    tried = (kernels.outcomes(node.op, kernels.operand_types(graph, node)) for _, graph, node in model.all_nodes())
+    return any(known and known.litert != kernels.RUNS for known in tried)
 
 
 def _reshapes_wrongly(graph: Graph) -> bool:
@@ -92,7 +99,7 @@ def _reshapes_wrongly(graph: Graph) -> bool:
 
 
 def _has_varying_shapes(graph: Graph, is_entry: bool) -> bool:
-    if is_entry and any(is_open(graph.tensors[index].shape) for index in graph.inputs):
+    if is_entry and has_open_input(graph):
         return False  # they follow the input's, which stays as it is stored
     results = (graph.tensors[index] for node in graph.nodes if node.origin == "builtin" for index in node.outputs)
     return any(is_open(tensor.real_shape) and tensor.dtype != "resource" for tensor in results)

@@ -89,4 +89,4 @@ def _printing(call: Call) -> Iterator[str]:
         yield "    val bytes = asReadOnlyBuffer()"
         yield f"    List(numElements()) {{ {value} }}"
         yield "}"
-        yield f'println({_literal(label(port))} + " ${name}")'
+        yield f'println("{label(port)} ${name}")'

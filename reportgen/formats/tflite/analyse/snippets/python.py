@@ -27,29 +27,21 @@ def quantize(real, scale, zero_point, dtype):
 
 def python_snippet(call: Call, source: ModelSource, delegate: str | None, has_loop: bool) -> str:
     """A loop may never end on zeros."""
-    lines = _loading(source, delegate)
-    imports = {"import numpy as np", *filter(_is_import, lines)}
-    if any(port.dtype == "bfloat16" for port in (*call.inputs, *call.outputs)):
-        imports.add("import ml_dtypes")
-    head = [*sorted(imports, key=lambda line: (line.startswith("from"), line)), ""]
-    if any(map(scaling, call.inputs)):
-        head += _QUANTIZE.split("\n")
-    maker = "np.ones" if has_loop else "np.zeros"
-    calling = _by_position(call, maker) if call.signature is None else _by_signature(call, maker)
-    return "\n".join([*head, *(line for line in lines if not _is_import(line)), *calling]) + "\n"
-
-
-def _is_import(line: str) -> bool:
-    return line.startswith(("import ", "from "))
-
-
-def _loading(source: ModelSource, delegate: str | None) -> list[str]:
-    """core/pasted.py finds the file's name, and leads it into a container where need be."""
-    model = f"model_path={source.file_name!r}"
-    if delegate:
-        model += f", experimental_delegates=[load_delegate({delegate!r})]"
+    lines = ["import ml_dtypes"] if any(port.dtype == "bfloat16" for port in (*call.inputs, *call.outputs)) else []
     names = "Interpreter, load_delegate" if delegate else "Interpreter"
-    return [f"from ai_edge_litert.interpreter import {names}", f"interpreter = Interpreter({model})"]
+    lines += ["import numpy as np", f"from ai_edge_litert.interpreter import {names}", ""]
+    if any(map(scaling, call.inputs)):
+        lines += _QUANTIZE.split("\n")
+    lines.append(_loading(source, delegate))
+    maker = "np.ones" if has_loop else "np.zeros"
+    lines += _by_position(call, maker) if call.signature is None else _by_signature(call, maker)
+    return "\n".join(lines) + "\n"
+
+
+def _loading(source: ModelSource, delegate: str | None) -> str:
+    """core/pasted.py finds the file's name, and leads it into a container where need be."""
+    delegates = f", experimental_delegates=[load_delegate({delegate!r})]" if delegate else ""
+    return f"interpreter = Interpreter(model_path={source.file_name!r}{delegates})"
 
 
 def _by_position(call: Call, maker: str) -> Iterator[str]:
