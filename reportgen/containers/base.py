@@ -32,6 +32,8 @@ class Entry(NamedTuple):
     """Where its bytes lie, if they are stored as they are."""
     role: FileRole | None = None
     findings: Sequence[Finding] = ()
+    repeats: str | None = None
+    """The name of an earlier entry that has the very same bytes."""
 
 
 class Trouble(NamedTuple):

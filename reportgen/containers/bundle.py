@@ -48,7 +48,7 @@ class Bundle(Container):
         for entry in entries:
             if entry.name == _METADATA and (entry.size or 0) <= limits.HEADER_BYTES:
                 with entry.open() as member:
-                    info.language_model = read_either(member.read())
+                    info.language_model = read_either(member.read(limits.HEADER_BYTES))
         return info
 
 

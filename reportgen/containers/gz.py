@@ -11,6 +11,7 @@ from reportgen.containers.names import plain_name
 from reportgen.containers.streams import Inflated
 from reportgen.core.extent import Extent
 from reportgen.core.source import HEAD_BYTES
+from reportgen.core.text import path_text
 
 
 class Gzip(Container):
@@ -30,7 +31,7 @@ class Gzip(Container):
             return cast(IO[bytes], Inflated(whole, allowance))
 
         head = inflated_head(whole.read(0, HEAD_BYTES), MAGIC_BYTES)
-        name = plain_name(PurePosixPath(file_name).stem)
+        name = plain_name(PurePosixPath(path_text(file_name)).stem)
         yield Entry(name, None, head, open_entry, "gzip.decompress(file.read())")
 
 

@@ -61,7 +61,7 @@ def _entries(
             raise damaged(_CAUSE)
         name = plain_name(path_text(info.name))
         if info.islnk() and info.linkname in files:
-            yield files[info.linkname]._replace(name=name)
+            yield files[info.linkname]._replace(name=name, repeats=files[info.linkname].name)
         elif info.isreg():
             key = repr(info.name) if is_fit_to_quote(info.name) else f"archive.getmembers()[{position}]"
             opener = partial(_open, archive, info)

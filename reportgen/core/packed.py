@@ -33,7 +33,7 @@ def describe_file(name: str, size: int, content: IO[bytes], role: FileRole | Non
     if role != "vocabulary" or size > limits.LABEL_FILE_BYTES:
         digest = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[call-overload]
         return PackedFile(name, size, digest[:_DIGEST_LENGTH], role=role)
-    raw = content.read()
+    raw = content.read(size)
     lines = decode_document(raw).replace("\r\n", "\n").removesuffix("\n").encode(errors="backslashreplace")
     digest, lines_digest = (hashlib.sha256(data).hexdigest()[:_DIGEST_LENGTH] for data in (raw, lines))
     return PackedFile(name, size, digest, role=role, lines_digest=lines_digest)

@@ -47,6 +47,8 @@ class _Haul:
     models: list[tuple[Member, Stored]] = field(default_factory=list)
     troubles: list[Trouble] = field(default_factory=list)
     held: Held | None = None
+    was_opened: bool = False
+    """False if the filters left it out."""
 
 
 def unpack(path: Path, container: Container, wants: Wants, stop: Event | None = None) -> Unpacked:
@@ -95,7 +97,8 @@ class _Unpacker:
                 hauls[item.name] = _Haul(troubles=[item._replace(name=level.prefix + item.name)])
                 continue
             entries[item.name] = item
-            if not _may_matter(level, item):
+            # Going back in a packed archive is slow, and pointless for what was found to be no model.
+            if not _may_matter(level, item) or hauls.get(item.repeats or "") == _Haul(was_opened=True):
                 continue
             hauls[item.name] = haul = _Haul()
             with self._troubles_noted(level, item, haul):
@@ -134,7 +137,8 @@ class _Unpacker:
 
     def _take(self, level: Level, entry: Entry, haul: _Haul) -> None:
         name = level.prefix + entry.name
-        if not self._wants(name, True) or not (content := _content_of(level, entry)):
+        haul.was_opened = self._wants(name, True)
+        if not haul.was_opened or not (content := _content_of(level, entry)):
             return
         if container := CONTAINERS.get(content.kind):
             inner = self._open_nested(level, entry, container)
@@ -142,6 +146,8 @@ class _Unpacker:
         elif self._wants(name, False):
             haul.held = Held(level, entry, content, self._scratch, self._allowance)
             haul.held.take(entry.extent if entry.extent and entry.extent.file is self._file else None)
+        else:
+            haul.was_opened = False
 
     def _open_nested(self, outer: Level, entry: Entry, container: Container) -> _Haul:
         with self._as_extent(entry) as whole:

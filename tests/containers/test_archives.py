@@ -217,3 +217,20 @@ def test_only_a_bundles_files_belong_to_its_models(tmp_path):
         ["geometry.binarypb"],
         [],
     )
+
+
+def test_links_to_ordinary_files_are_not_unpacked_again_and_again(tmp_path):
+    packed = io.BytesIO(tarred({"zeros": bytes(2 << 20), "a.h": b"int a;", "more": bytes(2 << 20), "a.tflite": A}))
+    with tarfile.open(fileobj=packed, mode="a") as archive:
+        for number in range(100):
+            link = tarfile.TarInfo(f"{number}.h")
+            link.type, link.linkname = tarfile.LNKTYPE, "a.h"
+            archive.addfile(link)
+    write(tmp_path / "a.tgz", gzipped(packed.getvalue()))
+    assert found_in(tmp_path) == ({"a.tgz/a.tflite": sha256(A)}, {}, {})
+
+
+def test_name_that_is_no_utf8(tmp_path):
+    write(tmp_path / "in" / os.fsdecode(b"caf\xe9.tflite.gz"), gzipped(A))
+    [entry] = build(tmp_path / "in", tmp_path / "site", jobs=1).index.models
+    assert entry.sha256 == sha256(A)

@@ -10,9 +10,10 @@ _ARRAY = re.compile(rb"\b([A-Za-z_]\w*+)\s*+\[([^\]]*+)\]")
 _CALL = re.compile(rb"\b\w++\s*+\((?:[^()]|\([^()]*\))*+\)")
 _WORD = re.compile(rb"\b[A-Za-z_]\w*")
 _KEYWORD = re.compile(rb"const|constexpr|static|inline|extern|volatile|auto|unsigned|char|std|string(_view)?|u8|\w+_t")
-_CONSTANT = re.compile(
-    rb"\b(\w{1,200}?)_?(?:len|length|size)(?:_bytes)?\b\s*+=?\s*+\(?(\d{1,12}|0x[0-9a-f]{1,10})[ul]*+\)?\s*?[;\n]", re.I
+_LENGTH = re.compile(
+    rb"(?:len|length|size)(?:_bytes)?\b\s*+=?\s*+\(?(\d{1,12}|0x[0-9a-f]{1,10})[ul]*+\)?[ \t\r]*+[;\n]"
 )
+_LONGEST_NAME = 200
 UNNAMED = "array"
 
 
@@ -39,8 +40,10 @@ def declaration_before(text: bytes, start: int) -> Declaration:
 def stated_lengths(text: bytes) -> dict[str, int | None]:
     """From constants such as `model_len`, by the array's name in lower case. None where they disagree."""
     lengths: dict[str, int | None] = {}
-    for name, digits in _CONSTANT.findall(text):
-        key, length = name.decode().lower(), _number(digits)
+    text = text.lower()
+    for constant in _LENGTH.finditer(text):
+        before = text[max(constant.start() - _LONGEST_NAME, 0) : constant.start()]
+        key, length = re.split(rb"\W", before)[-1].removesuffix(b"_").decode(), _number(constant[1])
         lengths[key] = length if lengths.get(key, length) == length else None
     return lengths
 

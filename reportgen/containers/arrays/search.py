@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
+from reportgen import limits
 from reportgen.containers.allowance import Allowance
 from reportgen.containers.arrays.declarations import UNNAMED, Declaration, declaration_before, stated_lengths
 from reportgen.containers.arrays.elements import TYPE_WORD, Decoder, NoNumber, element_width
@@ -19,6 +21,7 @@ from reportgen.containers.arrays.text import (
 )
 from reportgen.containers.base import MAGIC_BYTES, by_magic
 from reportgen.core.model import Finding
+from reportgen.errors import ModelError
 
 SMALLEST_MODEL = 96
 _CAST = rb"%s\s*+[({<:']" % TYPE_WORD
@@ -82,7 +85,9 @@ class Source:
         self._outside: list[bytes] = []
 
     def arrays(self) -> list[Array]:
-        found = list(self._search())
+        found = list(islice(self._search(), limits.BUNDLE_MEMBERS + 1))
+        if len(found) > limits.BUNDLE_MEMBERS:
+            raise ModelError(f"It has more arrays of models than reportgen's limit of {limits.BUNDLE_MEMBERS:,}.")
         lengths = stated_lengths(b";".join(self._outside))
         for array, count in found:
             self._fit(array, count, lengths.get(array.name.lower()))
@@ -118,6 +123,8 @@ class Source:
 
     def _list_width(self, start: int) -> int | None:
         head = self._text[start : start + _HEAD_TEXT].partition(b";")[0]
+        # Each element may have braces of its own. Stopping there keeps a table of many rows from being read many times.
+        head = b"{".join(head.split(b"{", MAGIC_BYTES + 1)[: MAGIC_BYTES + 1])
         return element_width(_chosen(head, self._macros)[0] if b"#" in head else head)
 
     def _string_width(self, start: re.Match[bytes]) -> int | None:
@@ -133,7 +140,7 @@ class Source:
             body = self._compiled(array, text[start:end])
             array.data = decoder.decode(body, 0, len(body))
         if self._is_plain and decoder.is_plain and not array.findings:
-            first = re.search(rb"%s\s*\[[^;]*\{" % array.name.encode(), text[: start + 1])
+            first = re.compile(rb"%s\s*\[[^;]{0,999}\{" % array.name.encode()).search(text, 0, start)
             array.is_plain = first is not None and first.end() == start
 
     def _read_string(self, array: Array, run: re.Match[bytes], declared: Declaration) -> Declaration:

@@ -1,6 +1,7 @@
 """C source, made simple enough to search."""
 
 import codecs
+import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _CONDITIONAL = re.compile(rb"#(if|ifdef|ifndef|elif|else|endif)\b([^\n]*)")
 _KEPT_DIRECTIVES = (b"if", b"ifdef", b"ifndef", b"elif", b"else", b"endif", b"define", b"include", b"embed")
 _LONGEST_SETTING = 200
 _ESCAPE = re.compile(rb"\\(x[0-9A-Fa-f]+|[0-7]{1,3}|.)", re.S)
+_STRETCH = re.compile(rb"(?:[^\\]++|\\(?:x[0-9A-Fa-f]++|[0-7]{1,3}+|.)){1,65536}+", re.S)
 _LETTERS = {b"a": 7, b"b": 8, b"t": 9, b"n": 10, b"v": 11, b"f": 12, b"r": 13, b"e": 27}
 
 
@@ -40,11 +42,14 @@ def simplified(text: bytes) -> bytes:
 
 def _rewritten(text: bytes, rewrite: Callable[[bytes], bytes]) -> bytes:
     # Unlike re.sub, this copies a large array only once.
-    view, pieces, position = memoryview(text), list[bytes | memoryview](), 0
+    view, result, position = memoryview(text), io.BytesIO(), 0
     for token in _TOKEN.finditer(text):
-        pieces += view[position : token.start()], rewrite(token[0])
+        result.writelines((view[position : token.start()], rewrite(token[0])))
         position = token.end()
-    return b"".join([*pieces, view[position:]]) if pieces else text
+    if not position:
+        return text
+    result.write(view[position:])
+    return result.getvalue()
 
 
 def _simple_token(token: bytes) -> bytes:
@@ -71,9 +76,14 @@ def _simple_directive(token: bytes) -> bytes:
 
 
 def _unescaped(literal: bytes) -> bytes:
-    pieces = _ESCAPE.split(literal)
-    pieces[1::2] = map(_escaped_byte, pieces[1::2])
-    return b"".join(pieces)
+    """A stretch at a time, since one literal may be a whole model."""
+    return b"".join(map(_unescaped_stretch, _STRETCH.findall(literal)))
+
+
+def _unescaped_stretch(stretch: bytes) -> bytes:
+    parts = _ESCAPE.split(stretch)
+    parts[1::2] = map(_escaped_byte, parts[1::2])
+    return b"".join(parts)
 
 
 @lru_cache(2048)
