@@ -5,7 +5,6 @@ import os
 import random
 import re
 import shutil
-import struct
 import zipfile
 
 import tensorflow as tf
@@ -14,13 +13,14 @@ from reportgen import build
 from tests.builders import graphs
 from tests.builders.graphs import Network
 from tests.builders.tflite import calling, convolutions, transformer
+from tests.containers.making import as_xxd, litertlm, tarred
+from tests.mutating import EXTREMES, mutate_bytes
 from tests.running import load_graph
 from tests.support import FROZEN, INT8, SAMPLES
 
 CASES = int(os.environ.get("REPORTGEN_FUZZ_CASES", "300"))
 SEED = int(os.environ.get("REPORTGEN_FUZZ_SEED", "0"))
 BATCH = 1000
-EXTREMES = [0, 1, 2, 127, 255, 1000, 0xFFFF, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF]
 NOT_HANDLED = re.compile("internal|crashed|killed|out of memory|was stopped")
 
 
@@ -44,28 +44,13 @@ def originals(folder):
             for builder in (transformer(20, width=2), calling(3, lambda level: level + 1 if level < 2 else None))
         ),
         (".task", bundle.getvalue()),
+        (".litertlm", litertlm({"EMBEDDER": INT8.read_bytes()})),
+        (".tar", tarred({"a.tflite": INT8.read_bytes(), "b.pb": built[0].read_bytes()})),
+        (".cc", as_xxd(convolutions(1).bytes())),
         *((".pb", path.read_bytes()) for path in (FROZEN, folder / "saved/saved_model.pb", built[0])),
         *((".graph", load_graph(path)) for path in (*built, FROZEN, training)),
         (".pbtxt", str(load_graph(built[0])).encode()),
     ]
-
-
-def mutate_bytes(raw, chance):
-    raw = bytearray(raw)
-    if chance.random() < 0.1:
-        return raw[: chance.randrange(8, len(raw))]
-    for _ in range(chance.choice([1, 1, 2, 4, 16])):
-        at = chance.randrange(len(raw) - 4)
-        kind = chance.randrange(4)
-        if kind == 0:
-            raw[at] ^= 1 << chance.randrange(8)
-        elif kind == 1:
-            raw[at] = chance.randrange(256)
-        else:
-            struct.pack_into(
-                "<I", raw, at - at % 4, chance.choice(EXTREMES) if kind == 2 else chance.randrange(len(raw))
-            )
-    return raw
 
 
 def mutate_graph(original, chance):
@@ -112,9 +97,9 @@ def test_no_mutation_breaks_the_build(tmp_path):
                 mutate(original, random.Random(f"{SEED} {case}"))
             )
         index = build(models, tmp_path / "site").index
-        assert {item.source.partition("/")[0] for item in (*index.models, *index.failed, *index.skipped)} == set(
-            os.listdir(models)
-        )
+        mentioned = {item.source.partition("/")[0] for item in (*index.models, *index.failed, *index.skipped)}
+        # Damage can make one of these look as if it held no model.
+        assert all(name.endswith((".cc", ".tar")) for name in mentioned.symmetric_difference(os.listdir(models)))
         assert "good.tflite" in [entry.source for entry in index.models]
         faults += [f"{models / item.source}: {item.reason}" for item in index.failed if NOT_HANDLED.search(item.reason)]
         faults += [
