@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from reportgen.api import build, convert, diff, model_bytes, read_model, read_models, verify
+    from reportgen.core.record.budgets import Budget
     from reportgen.errors import ModelError, ReportgenError, UsageError
     from reportgen.execute.expose import expose_tensors
     from reportgen.execute.values import probe_model
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Budget",
     "ModelError",
     "ModelSettings",
     "ReportgenError",
