@@ -6,14 +6,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from reportgen.core.model import Node
 from reportgen.core.ops import DETECTION_OP
 from reportgen.core.ports import make_ports
 from reportgen.core.record.ports import Port
-from reportgen.core.text import some_of
+from reportgen.core.text import some_of, value_text
 from reportgen.discover.locate import locate_model
 from reportgen.execute.opening import open_model, require_signature
 from reportgen.formats.runner import Runner
 from reportgen.settings import ModelSettings
+
+_DETECTED_FROM = ("box_encodings", "class_scores", "anchors")
 
 
 @contextmanager
@@ -70,11 +73,16 @@ def _ends_of(model: Runner, graph: Runner, stated: ModelSettings) -> ModelSettin
 def _move_before_detection(reference: Runner, model: Runner) -> bool:
     runners = reference, model
     found = [[node for node in runner.graph.nodes if node.op == DETECTION_OP] for runner in runners]
-    if [len(nodes) for nodes in found] != [1, 1] or found[0][0].options != found[1][0].options:
+    if [len(nodes) for nodes in found] != [1, 1] or not _have_same_options(found[0][0], found[1][0]):
         return False
     for runner, [node] in zip(runners, found, strict=True):
-        operands = make_ports(
-            runner.graph, node.inputs, "output", {node.role(at): t for at, t in enumerate(node.inputs)}
-        )
-        runner.outputs = [port for port in runner.outputs if port.index not in node.outputs] + operands
+        operands = make_ports(runner.graph, node.inputs, "output", dict(zip(_DETECTED_FROM, node.inputs, strict=False)))
+        runner.end_at([port for port in runner.outputs if port.index not in node.outputs] + operands)
     return True
+
+
+def _have_same_options(one: Node, other: Node) -> bool:
+    """A graph's node has further ones, for the converter."""
+    return all(
+        value_text(one.options[name]) == value_text(other.options[name]) for name in one.options.keys() & other.options
+    )

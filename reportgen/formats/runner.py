@@ -60,6 +60,10 @@ class Runner(ABC):
     def close(self) -> None:
         """Free what the runtime holds."""
 
+    def end_at(self, outputs: list[Port]) -> None:
+        """Take other tensors as the outputs."""
+        self.outputs = outputs
+
     def can_give(self, tensor: int) -> bool:
         return tensor in self.observable
 

@@ -40,13 +40,21 @@ class GraphRunner(Runner):
         calls = flow.needed_for(results, fed) - flow.in_control_flow
         self._inlined = Inlined(report.graphs, self._meta_graph.graph_def, calls)
         super().__init__(source.source, self._inlined.graph, inputs, outputs, signature, report.signatures)
-        wiring = Wiring(self.graph)
-        needed = wiring.needed_for(results, fed)
-        nodes = [index for index in wiring.order if index in needed and index not in flow.in_control_flow]
-        self.steps = [index for index in wiring.order if index in needed]
-        self.observable = list(dict.fromkeys([*sorted(fed), *_fetchable(wiring, nodes), *results]))
+        self._in_control_flow = flow.in_control_flow
         self._session: Session | None = None
         self._loaded: tuple[set[int], set[int]] = set(), set()
+        self.end_at(outputs)
+
+    def end_at(self, outputs: list[Port]) -> None:
+        wiring, fed, results = (
+            Wiring(self.graph),
+            [port.index for port in self.inputs],
+            [port.index for port in outputs],
+        )
+        needed = wiring.needed_for(results, set(fed))
+        self.outputs, self.steps = outputs, [index for index in wiring.order if index in needed]
+        nodes = [index for index in self.steps if index not in self._in_control_flow]
+        self.observable = list(dict.fromkeys([*fed, *_fetchable(wiring, nodes), *results]))
 
     def address(self, node: int) -> NodeAddress:
         return self._inlined.addresses[node]

@@ -1,6 +1,9 @@
 """The part of a graph that some tensors need, checked by the guard and loaded into a TensorFlow session."""
 
+import os
 from collections.abc import Collection, Mapping
+from contextlib import chdir
+from pathlib import Path
 from typing import Any
 
 from reportgen.core.model import is_float
@@ -25,6 +28,7 @@ class Session:
     ) -> None:
         """Raises ModelError for what must not or cannot be loaded, and TensorFlow's own errors."""
         self._inlined, self._wiring = inlined, Wiring(inlined.graph)
+        self._folder = source.path.absolute().parent if source.path else Path.cwd()
         self._fed = {tensor: inlined.unused_name(f"fed_{tensor}") for tensor in fed}
         self._cut_off = set(self._wiring.producers_of(fed))
         needed = reach(self._wiring.producers_of(set(wanted).difference(fed)), self._requirements)
@@ -45,7 +49,7 @@ class Session:
     def run(self, feeds: Mapping[int, Array], wanted: Collection[int], replaced: Mapping[int, Array]) -> list[Any]:
         if not self._is_fresh:
             for step in self._startup:
-                self._session.run(step.targets, step.own_files)
+                self._start(step)
         self._is_fresh = not self._has_state
         given = {self._name(tensor): array for tensor, array in feeds.items()}
         given |= {f"{self._taps[tensor]}:0": array for tensor, array in replaced.items() if tensor in self._taps}
@@ -53,6 +57,14 @@ class Session:
 
     def close(self) -> None:
         self._session.close()
+
+    def _start(self, step: Step) -> None:
+        # TensorFlow takes a checkpoint's path as a pattern, so the names of the folders above must stay out of it.
+        paths = {
+            tensor: os.path.join(".", os.path.relpath(path, self._folder)) for tensor, path in step.own_files.items()
+        }
+        with chdir(self._folder):
+            self._session.run(step.targets, paths)
 
     def _requirements(self, index: int) -> list[int]:
         node = self._wiring.nodes[index]
