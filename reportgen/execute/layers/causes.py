@@ -143,7 +143,7 @@ def _of_options(node: Node, theirs: Node) -> Diagnosis | None:
 
 def _of_errors(model: Structure, layer: Layer, node: Node, seen: Sequence[Values], may_be_weights: bool) -> Diagnosis:
     """Across formats the weights are laid out and folded differently, so only the errors can tell."""
-    has_weights = kind_of(node.op) in WEIGHTED and len(model.operands(layer.tensor)) == 1
+    has_weights = kind_of(node.op) in WEIGHTED and len(model.operands(layer.maker)) == 1
     shape = model.tensors[layer.tensor].shape
     if has_weights and shape and shape[-1] and _is_an_offset(seen, shape[-1]):
         return Diagnosis("bias", "Each channel is off by a constant, so its bias is wrong.", _CONVERT)

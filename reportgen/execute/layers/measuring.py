@@ -29,12 +29,12 @@ class Values(NamedTuple):
 class Layer:
     """One tensor of the model that has a partner."""
 
-    def __init__(self, sides: Sides, tensor: int, partner: int) -> None:
-        """`partner` is that of the tensor's original."""
-        model = sides.model
+    def __init__(self, sides: Sides, tensor: int, pairs: Mapping[int, int]) -> None:
+        model, partner = sides.model, pairs[sides.model.original[tensor]]
         self._sides, self.tensor, self.partner = sides, tensor, partner
         self.counterpart = _counterpart(sides, tensor, partner)
-        self.node = model.producer(tensor)
+        self.maker = model.maker(tensor, pairs)
+        self.node = model.producer(self.maker)
         operands = [model.tensors[one] for one in self.node.inputs if one in model.live] if self.node else []
         grid = grid_of(model.tensors[tensor])
         self.grid = None if grid in map(grid_of, operands) else grid
@@ -105,7 +105,7 @@ class Layer:
 def layers_of(sides: Sides, pairs: Mapping[int, int]) -> list[Layer]:
     model = sides.model
     return [
-        Layer(sides, tensor, partner)
+        Layer(sides, tensor, pairs)
         for tensor in model.order
         if (partner := pairs.get(model.original[tensor])) is not None and sides.are_real(tensor, partner)
     ]

@@ -15,6 +15,7 @@ WEIGHTED = ("convolution", "dense")
 _SYNONYMS = {
     "biasadd": "add",
     "sigmoid": "logistic",
+    "squareddifference": "square",
     "realdiv": "div",
     "concatenation": "concat",
     "maxpool2d": "maxpool",
@@ -60,6 +61,7 @@ class Structure:
         self.live = reach(fed, lambda tensor: (t for node in self._all_readers(tensor) for t in node.outputs))
         computed = (tensor for index in runner.steps for tensor in wiring.nodes[index].outputs if tensor in self.live)
         self.order = list(dict.fromkeys([*fed, *computed]))
+        self.place = {tensor: place for place, tensor in enumerate(self.order)}
         self.copied: dict[int, int] = {}
         self.original: dict[int, int] = {}
         self.copies: dict[int, list[int]] = {}
@@ -119,6 +121,12 @@ class Structure:
             if not copies or copies[0] not in self.observable:
                 break
             tensor = copies[0]
+        return tensor
+
+    def maker(self, tensor: int, paired: Container[int]) -> int:
+        """Itself, or the unpaired original whose values it only puts in another order."""
+        while self.kind(tensor) == "transpose" and self.operands(tensor)[0] not in paired:
+            tensor = self.operands(tensor)[0]
         return tensor
 
     def span(self, original: int, paired: Container[int]) -> Span | None:

@@ -63,7 +63,7 @@ def find_suspects(
             diagnosis = diagnose(sides, candidate.layer, candidate.trials[0].feeds, candidate.seen)
             if not agrees or _is_faulty(candidate.layer, diagnosis):
                 blamed.append(Blamed(candidate.layer, diagnosis, _alone_db(sides, candidate)))
-    blamed = [one for one in blamed if worst_first(one.alone_db) < _HARMLESS_DB] or ([] if agrees else blamed)
+    blamed = [one for one in blamed if not _is_harmless(sides, one, agrees)] or ([] if agrees else blamed)
     blamed.sort(key=lambda one: (worst_first(one.alone_db), worst_first(one.layer.added_db)))
     near = worst_first(blamed[0].alone_db) + _NEAR_THE_WORST_DB if blamed else 0
     kept = [one for one in blamed if worst_first(one.alone_db) <= near or _is_faulty(one.layer, one.diagnosis)]
@@ -72,6 +72,14 @@ def find_suspects(
 
 def _is_faulty(layer: Layer, diagnosis: Diagnosis) -> bool:
     return worst_first(layer.added_db) < _FAULTY_DB and diagnosis.cause not in ("rounding", "computation")
+
+
+def _is_harmless(sides: Sides, one: Blamed, agrees: bool) -> bool:
+    """Wrong weights are a fault even where these samples hide it. Random samples may not fit a sound range."""
+    if one.diagnosis.cause in ("weights", "bias") and _is_faulty(one.layer, one.diagnosis):
+        return False
+    is_unjudged = agrees and sides.bench.samples.kind == "random" and one.diagnosis.cause in OF_A_RANGE
+    return is_unjudged or worst_first(one.alone_db) >= _HARMLESS_DB
 
 
 def _most_likely(sides: Sides, layers: Sequence[Layer]) -> list[Layer]:

@@ -96,7 +96,7 @@ def _layer_errors(sides: Sides, layers: Sequence[Layer]) -> list[LayerError]:
     """One for each node. Of several outputs, the worst."""
     by_node: dict[int, LayerError] = {}
     for layer in layers:
-        if layer.node is None or (index := sides.model.wiring.producer[layer.tensor]) is None:
+        if layer.node is None or (index := sides.model.wiring.producer[layer.maker]) is None:
             continue
         graph, node = sides.model.runner.address(index)
         error = LayerError(
@@ -115,14 +115,14 @@ def _layer_errors(sides: Sides, layers: Sequence[Layer]) -> list[LayerError]:
 def _suspect(sides: Sides, pairs: Pairs, blamed: Blamed) -> Suspect | None:
     """An input that is quantized already has no node, so its first reader stands for it."""
     model, layer, (cause, reason, advice) = sides.model, blamed.layer, blamed.diagnosis
-    nodes = model.wiring.producers_of([layer.tensor]) if layer.node else model.wiring.consumers[layer.tensor]
+    nodes = model.wiring.producers_of([layer.maker]) if layer.node else model.wiring.consumers[layer.tensor]
     if not nodes:
         return None
     if cause in ("weights", "computation", "non-finite") and layer.tensor in pairs:
         span = model.span(layer.tensor, pairs)
         if span is None or span.inner:
-            before = f"the {plural(len(span.inner), 'op')}" if span else "the many ops"
-            reason += f" The fault may also lie in {before} before it, for which the reference has no counterpart."
+            others = f"the {plural(len(span.inner), 'op')}" if span else "the many ops"
+            reason += f" The fault may also lie in {others} next to it, for which the reference has no counterpart."
     graph, node = model.runner.address(nodes[0])
     return Suspect(
         graph=graph,
@@ -150,7 +150,7 @@ def _misplaced(sides: Sides, pairs: Pairs, outputs: Sequence[PortPair], checks: 
 
 
 def _retrained(sides: Sides, layers: Sequence[Layer]) -> Iterator[str]:
-    weighted = [layer.computing for layer in layers if sides.model.kind(layer.tensor) in WEIGHTED]
+    weighted = [layer.computing for layer in layers if sides.model.kind(layer.maker) in WEIGHTED]
     off = sum(decibels(one.signal, one.noise) < _OTHER_WEIGHTS_DB for one in weighted)
     if off >= max(len(weighted) / 2, _SEVERAL_LAYERS):
         yield f"{off:,} of {len(weighted):,} layers with weights compute other values, as after further training."

@@ -30,7 +30,7 @@ _OUTPUT_HEADINGS = (
 
 @dataclass(frozen=True)
 class Rows:
-    """The first cell of each row is a name from the model. No column is empty."""
+    """The first cell of each row says what it is about. No column is empty."""
 
     headings: Sequence[str] = ()
     cells: Sequence[list[str]] = ()
@@ -77,7 +77,7 @@ def describe(verification: Verification) -> VerificationFacts:
         suspects_title="Layers that lose much, all the same" if verification.agrees else "Where the error comes in",
         suspects=[_suspect(suspect) for suspect in verification.suspects],
         layers_title=f"Most error added, of {measured}",
-        layers=Rows(["Layer", "Node", "Added here", "With what it inherits"], [_layer_row(one) for one in layers]),
+        layers=Rows(["Node", "Added here", "In all", "Name"], [_layer_row(one) for one in layers]),
         notes=[*verification.notes, *_caveats(verification)],
     )
 
@@ -165,7 +165,7 @@ def _without_empty_columns(headings: list[str], rows: list[list[str]]) -> Rows:
 
 def _layer_row(layer: LayerError) -> list[str]:
     where = place(layer).removeprefix("node ")
-    return [shorten(layer.name, 60), where, db_text(layer.added_db), db_text(layer.sqnr_db)]
+    return [where, db_text(layer.added_db), db_text(layer.sqnr_db), shorten(layer.name, 60)]
 
 
 def _suspect(suspect: Suspect) -> SuspectFacts:
