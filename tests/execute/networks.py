@@ -1,7 +1,4 @@
-"""Three tiny networks, converted by TensorFlow. `python -m tests.execute.networks FOLDER` writes them."""
-
-import sys
-from pathlib import Path
+"""Three tiny networks, converted by TensorFlow."""
 
 import numpy as np
 
@@ -72,8 +69,3 @@ def write(network, folder):
             converter.representative_dataset = lambda: ([sample[None]] for sample in samples(network, 100, 0))
         (folder / f"{network}_{form}.tflite").write_bytes(converter.convert())
     np.save(folder / f"{network}.npy", samples(network, 12, 1))
-
-
-if __name__ == "__main__":
-    for name in NETWORKS:
-        write(name, Path(sys.argv[1]))
