@@ -131,3 +131,30 @@ def test_unusual_models_give_what_the_interpreter_does(tmp_path, make):
     arrays = {port.name: np.full(port.shape, 0.5, "f") for port in report.inputs}
     [expected] = run_tflite(path, arrays.values())
     assert_close(probe_model(path, arrays).values[report.outputs[0].index], expected, rtol=0.02)
+
+
+def test_several_samples_are_stacked_and_summed_up(model, tmp_path):
+    samples = np.random.default_rng(0).normal(size=(5, 8, 8, 4)).astype("f")
+    probe = probe_model(model, {"image": samples}, tensors=[2, 12])
+    expected = np.stack([run_tflite(model, [sample[None]])[0] for sample in samples])
+    assert_close(probe.values[12], expected, rtol=1e-4, atol=1e-2)
+    assert probe.values[2].shape == (4,)
+    assert (probe.statistics[0].mean, probe.statistics[0].std) == pytest.approx((expected.mean(), expected.std()), 1e-3)
+    np.save(tmp_path / "x.npy", samples)
+    assert "The figures cover 5 runs." in run("probe", model, "--input", tmp_path / "x.npy").stdout
+
+
+def test_no_input_is_replaced(model, tmp_path):
+    copy, values = tmp_path / "copy.tflite", tmp_path / "values.npz"
+    expose_tensors(model, copy, [3])
+    run("probe", model, "--tensor", 0, "-o", values)
+    before = copy.read_bytes(), values.read_bytes()
+    assert "one of the inputs" in run("probe", copy, "-o", copy, code=2).stderr
+    assert "one of the inputs" in run("probe", model, "--input", values, "-o", values, code=2).stderr
+    assert "exposed copy" in run("probe", model, "-o", copy, code=2).stderr
+    assert (copy.read_bytes(), values.read_bytes()) == before
+
+
+@pytest.mark.parametrize("seconds", ["inf", "nan", "0", "1e30", "soon"])
+def test_a_time_limit_must_be_one(model, seconds):
+    assert "give a number of seconds" in run("probe", model, "--timeout", seconds, code=2).stderr
