@@ -31,7 +31,7 @@ class Grid(NamedTuple):
         return self.highest - self.lowest + 1
 
     def quantized(self, real: Array) -> Array:
-        """As the kernels do it: divided in float32, with halves rounded away from zero."""
+        """As the reference kernels do it: divided in float32, with halves rounded away from zero."""
         with np.errstate(over="ignore"):
             steps = (real.astype(np.float32) / np.float32(self.step)).astype(np.float64)
         rounded = np.trunc(steps + np.copysign(0.5, steps))

@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -95,12 +96,19 @@ def test_memory_does_not_grow_with_the_number_of_samples(tmp_path):
     assert peaks[1] < peaks[0] + 4_000_000  # the samples take 16 MB
 
 
-def test_halves_round_as_in_the_kernel(tmp_path):
+def test_halves_round_as_in_the_reference_kernel(tmp_path):
     halves = ((np.arange(-100, 100) + 0.5) * 0.25).astype("f")[None]
     quantizer = Builder()
     x, q = quantizer.tensor("x", [1, 200]), quantizer.tensor("q", [1, 200], "int16", scale=0.25)
     quantizer.op("QUANTIZE", [x], [q])
-    expected = probe_model(quantizer.ends([x], [q]).save(tmp_path / "quantize.tflite"), {"x": halves}).values[q]
+    # The optimized kernel rounds halves to even on some processors.
+    kernel = Interpreter(
+        model_content=quantizer.ends([x], [q]).bytes(), experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+    )
+    kernel.allocate_tensors()
+    kernel.set_tensor(x, halves)
+    kernel.invoke()
+    expected = kernel.get_tensor(q)
     path = one_op(shape=(1, 200), dtype="int16", scale=0.25).save(tmp_path / "net.tflite")
     assert_close(probe_model(path, {"x": halves}).values[0], expected)
 
