@@ -50,7 +50,7 @@ def example_feeds(report):
 def run_graph(path, report, feeds=None):
     """Run the page's own script, with `feeds` put in where it asks for data."""
     given = {tensor_name(name): value for name, value in (feeds or {}).items()}
-    script, count = re.subn(r"(?m)^}$", "} | given", report.snippets["run"])
+    script, count = re.subn(r"(?m)^( *})$", r"\1 | given", report.snippets["run"])
     assert count == 1
     scope = {"given": given}
     with chdir(path if path.is_dir() else path.parent):

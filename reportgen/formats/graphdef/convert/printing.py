@@ -54,7 +54,7 @@ def literal(value: Any) -> str:
 
 
 def imports_and_definitions(used: Iterable[Step], also: Iterable[str] = ()) -> tuple[str, str]:
-    """`also` has the imported names that the rest of the script uses."""
+    """`also` has the other names that the rest of the script uses."""
     library = _library()
     names = fresh = {*(step.name for step in used), *also}
     while fresh:

@@ -12,7 +12,7 @@ from reportgen.formats.graphdef.convert.cuts import cut_around
 from reportgen.formats.graphdef.convert.examples import example_for
 from reportgen.formats.graphdef.convert.obstacles import Forecast
 from reportgen.formats.graphdef.convert.printing import call, imports_and_definitions
-from reportgen.formats.graphdef.convert.recipe import Recipe, Step, step, tensor_name
+from reportgen.formats.graphdef.convert.recipe import Recipe, Step, tensor_name
 from reportgen.formats.graphdef.convert.survey import Survey
 from reportgen.formats.graphdef.interface.answer import Answer
 from reportgen.settings import ModelSettings
@@ -84,22 +84,16 @@ class Scripts:
 
     def _run(self) -> str:
         recipe, edits = self._recipe, list(self._recipe.to_run())
-        imports, definitions = imports_and_definitions([recipe.load, *edits], ["np", "tf"])
-        loaded = "\n".join(self._loading(edits))
-        filling = f"    session.run({recipe.initializers!r})  # fills the tables\n" if recipe.initializers else ""
-        return f"""{self._needs_to_run()}{imports}
-
-
-{definitions}
-
-
-{loaded}
-{_feeds(self._survey.answer)}
-with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-    tf.import_graph_def(graph, name="")
-{filling}    results = session.run({[tensor_name(port) for port in self._survey.outputs]!r}, feeds)
-print([result.shape for result in results])
-"""
+        lines = [
+            *self._loading(edits),
+            _feeds(self._survey.answer),
+            "with tf.Graph().as_default(), tf.compat.v1.Session() as session:",
+            '    tf.import_graph_def(graph, name="")',
+            *([f"    session.run({recipe.initializers!r})  # fills the tables"] if recipe.initializers else []),
+            f"    return session.run({[tensor_name(port) for port in self._survey.outputs]!r}, feeds)",
+        ]
+        ending = "results = main()\nprint([result.shape for result in results])"
+        return self._needs_to_run() + _program(lines, [recipe.load, *edits], ["np", "tf"], ending)
 
     def _run_saved_model(self) -> str:
         fetches = {port.key or port.name: tensor_name(port) for port in self._survey.outputs}
@@ -176,11 +170,11 @@ def _tflite_convert_flags(survey: Survey, obstacles: list[Obstacle]) -> Iterator
         yield "--allow_custom_ops"
 
 
-def _program(lines: list[str], steps: list[Step]) -> str:
-    """What is particular to the graph comes first."""
-    imports, definitions = imports_and_definitions([*steps, step("save_new")])
+def _program(lines: list[str], steps: list[Step], also: Sequence[str] = ("save_new",), ending: str = "main()") -> str:
+    """What is particular to the graph comes first. `also` has the other names that the lines use."""
+    imports, definitions = imports_and_definitions(steps, also)
     body = textwrap.indent("\n".join(lines), "    ")
-    return f"{imports}\n\n\ndef main() -> None:\n{body}\n\n\n{definitions}\n\n\nmain()\n"
+    return f"{imports}\n\n\ndef main():\n{body}\n\n\n{definitions}\n\n\n{ending}\n"
 
 
 def _feeds(answer: Answer) -> str:
