@@ -65,14 +65,14 @@ def saved(batch):
 
 
 def read(path):
-    [model] = [read_graph(source, infer_shapes=True) for source in locate_model(path).file.models()]
+    [model] = [read_graph(source, infer_shapes=True) for source in locate_model(path).models()]
     return model
 
 
 def outcomes_of(path, outputs):
     """Raises ModelError where the converter fails."""
     stated = ModelSettings(outputs=[name for names in outputs for name in names])
-    [converter] = [GraphConverter(source, stated) for source in locate_model(path).file.models()]
+    [converter] = [GraphConverter(source, stated) for source in locate_model(path).models()]
     path.with_suffix(".tflite").write_bytes(converter.convert(allow_custom_ops=True))
     converted = read_model(path.with_suffix(".tflite"))
     main, results = Wiring(converted.graphs[0]), iter(converted.graphs[0].outputs)

@@ -250,7 +250,7 @@ def lookup(x):
     words, numbers = tf.constant(["a", "b"]), tf.constant([1, 2], tf.int64)
     keys, values = (words, numbers) if key.dtype == tf.string else (tf.cast(numbers, key.dtype), words)
     table = v1.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), values[0])
-    return table.lookup(key)
+    return table.lookup(key), table.size()
 
 
 WHOLE_GRAPHS = [
@@ -264,7 +264,7 @@ WHOLE_GRAPHS = [
         lambda x: scan(x, control_flow_v2=False),
         FLOAT,
     ),
-    (("HashTableV2", "LookupTableFindV2"), lookup, ("string",)),
+    (("HashTableV2", "LookupTableFindV2", "LookupTableSizeV2"), lookup, ("string",)),
 ]
 
 # GELU as libraries spell it. The converter has no builtin for Erf or Erfc, but fuses some of these.

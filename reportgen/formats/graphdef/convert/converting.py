@@ -119,7 +119,7 @@ class GraphConverter:
             f"The graph leaves the shape of {port.name} open. The model is for {shape_text(feed_shape(port))}; "
             "--input-shape sets another."
             for port in self.inputs
-            if port.shape != feed_shape(port) and port.name not in self._stated.inputs
+            if feed_shape(port) not in (port.shape, []) and port.name not in self._stated.inputs
         )
         return notes
 

@@ -18,7 +18,7 @@ _LOOP_OPS = {"Enter", "Exit", "NextIteration", "LoopCond"}
 _FITS_A_LIST = re.compile(r"TensorArray(Scatter|Read|Write|Size|Gather)?V3")
 # The steps take these out, or the converter takes them as structure and not as ops.
 _NEVER_KEPT = re.compile(
-    rf"Const|Placeholder\w*|_Arg|_Retval|NoOp|TensorArraySizeV3|Assert|Variable(V2)?|VarHandleOp|ReadVariableOp|{ASSIGNMENTS}"
+    rf"Const|Placeholder\w*|_Arg|_Retval|NoOp|TensorArraySizeV3|Assert|Variable(V2)?|VarHandleOp|ReadVariableOp|ResourceGather|{ASSIGNMENTS}"
     r"|(Ref)?(Enter|Exit|NextIteration|Switch|Merge|Identity)|LoopCond|(Stateless)?(If|While)|(Stateful)?PartitionedCall"
 )
 

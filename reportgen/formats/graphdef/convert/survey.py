@@ -9,7 +9,8 @@ from reportgen.core.topology import callees, reach
 from reportgen.formats.graphdef.flow import SHAPE_OPS
 from reportgen.formats.graphdef.interface.answer import Answer
 
-_FILLS_TABLE = re.compile(r"(InitializeTable(FromTextFile)?|LookupTableImport)(V2)?")
+_TABLE = r"(Mutable(Dense)?)?HashTable(OfTensors)?(V2)?"
+_FILLS_TABLE = r"(InitializeTable(FromTextFile)?|LookupTableImport)(V2)?"
 DRAWS = re.compile(r"Random\w+|(Parameterized)?TruncatedNormal|Multinomial")
 _RESTORES = r"Restore(V2|Slice)?"
 
@@ -96,16 +97,23 @@ class Survey:
 
     @cached_property
     def tables(self) -> dict[int, list[int]]:
-        """Each live table, with the nodes that fill it from constants or files."""
+        """Each live table, or call that makes one, with the nodes that fill it from constants or files."""
         flow = self.flow
-        tables = self.among(self.live, r"(Mutable(Dense)?)?HashTable(OfTensors)?(V2)?")
+        callers = [index for index in self.live if flow.nodes[index].calls]
+        makers = [index for index in callers if self._has(index, _TABLE) and not self._has(index, _FILLS_TABLE)]
+        tables = sorted({*self.among(self.live, _TABLE), *makers})
         restored = reach(flow.matching(_RESTORES), flow.children.__getitem__) if tables else set()
 
         def fillers(table: int) -> list[int]:
-            readers = [] if flow.nodes[table].op.startswith("Mutable") else flow.children[table]
-            return [at for at in readers if at not in restored and any(map(_FILLS_TABLE.fullmatch, self.ops_of(at)))]
+            is_static = len(flow.nodes[table].outputs) == 1 and not self._has(table, "Mutable.*")
+            return [
+                at for at in flow.children[table] if is_static and at not in restored and self._has(at, _FILLS_TABLE)
+            ]
 
         return {table: fillers(table) for table in tables}
+
+    def _has(self, index: int, pattern: str) -> bool:
+        return any(re.fullmatch(pattern, op) for op in self.ops_of(index))
 
     @cached_property
     def is_frozen_by_converter(self) -> bool:

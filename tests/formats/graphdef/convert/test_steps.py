@@ -268,6 +268,20 @@ def test_table_is_filled_in_the_converted_model(tmp_path):
     assert_close(run_graph(path, read_model(path), {"word": ["a"]}), [vector(1)])
 
 
+def test_table_that_a_function_makes(tmp_path):
+    def build():
+        handle = tf.function(
+            lambda: tf.raw_ops.HashTableV2(key_dtype=tf.string, value_dtype=tf.int64, shared_name="t")
+        )()
+        fill = tf.raw_ops.LookupTableImportV2(table_handle=handle, keys=["a", "b"], values=np.int64([1, 2]))
+        v1.add_to_collection("table_initializer", fill)
+        word = feed("word", [1], tf.string)
+        return tf.raw_ops.LookupTableFindV2(table_handle=handle, keys=word, default_value=np.int64(0))
+
+    converts_equal(frozen(tmp_path, build), tmp_path, outputs=["y"])
+    assert_close(look_up(tmp_path / "converted.tflite", "b"), [2])
+
+
 def test_table_without_its_initializer_is_refused(tmp_path):
     with graphs.new_graph() as graph:
         tf.identity(scores_of_words(tf.lookup.KeyValueTensorInitializer(["a"], np.int64([1]))), "y")
@@ -291,6 +305,8 @@ def test_vocabulary_of_a_saved_model_goes_into_the_model(tmp_path):
 
 def test_saved_model_of_tensorflow_2_keeps_its_signature(tmp_path):
     network = graphs.Network()
+    (tmp_path / "unread.txt").write_text("an asset that fills no table")
+    network.words = tf.saved_model.Asset(tmp_path / "unread.txt")
     tf.saved_model.save(network, tmp_path / "net", network.serve)
     converted, report = converts_equal(tmp_path / "net", tmp_path, inputs={"serving_default_image": [2, 8, 8, 2]})
     assert [(port.key, port.shape) for port in converted.inputs + converted.outputs] == [

@@ -3,9 +3,11 @@
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef
 
 from reportgen.formats.graphdef.convert.steps.editing import (
+    CannotConvert,
     by_name,
     keep_called_functions,
     keep_needed,
@@ -23,9 +25,21 @@ def point_at_assets(meta: MetaGraphDef) -> None:
         make_constant(nodes[node_name(asset.tensor_info.name)], f"assets/{asset.filename}")
 
 
+def take_out_of_function(graph: GraphDef, call: NodeDef) -> None:
+    """Puts a table in the place of the call that makes it."""
+    bodies = {function.signature.name: function.node_def for function in graph.library.function}
+    tables = [node for node in bodies[call.attr["f"].func.name] if node.op == "HashTableV2"]
+    if len(tables) != 1:
+        raise CannotConvert(f"The node {call.name!r} makes a table in a way that cannot be converted.")
+    rewrite(call, "HashTableV2", [], **tables[0].attr)
+
+
 def embed_tables(graph: GraphDef, tables: list[str], initializers: list[str]) -> None:
     """Adds a node TABLE/fill for each, which fills it from constants, so that the model needs no vocabulary file."""
     nodes, part = by_name(graph), GraphDef()
+    for name in tables:
+        if "f" in nodes[name].attr:
+            take_out_of_function(graph, nodes[name])
     part.CopyFrom(graph)
     keep_needed(part, initializers)
     keep_called_functions(part)
