@@ -10,6 +10,7 @@ from reportgen.cli.output import print_json, print_lines
 from reportgen.core.record.conversion import Quantize
 from reportgen.discover.locate import locate_model
 from reportgen.execute.stated import with_stated
+from reportgen.settings import DEFAULT_FILE
 
 SUMMARY = "convert a frozen graph, a SavedModel or a checkpoint to TFLite, and check the result"
 
@@ -32,7 +33,10 @@ def run(options: Namespace) -> int:
     from reportgen.render.converted import converted_lines
     from reportgen.run.convert import run_convert
     from reportgen.run.progress import Lines
+    from reportgen.site.attachments import refuse_inputs
 
+    if options.output:
+        refuse_inputs(options.output, [options.config or DEFAULT_FILE])
     settings = settings_from(options, [locate_model(options.graph).location])
     settings = with_stated(settings, options.graph, {key: getattr(options, key) for key in ("data", "mean", "std")})
     converted = run_convert(options.graph, options.output, settings, options.quantize, options.force, Lines())
