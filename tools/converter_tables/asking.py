@@ -21,7 +21,8 @@ from reportgen.formats.graphdef.convert.op_table import case_of, expression
 from reportgen.formats.graphdef.read.reader import read_graph
 from reportgen.formats.graphdef.read.runtime import tf
 from reportgen.run.pool import Pool, Task
-from tools.converter_tables.questions import PATTERNS, QUESTIONS, WHOLE_GRAPHS
+from tools.converter_tables.patterns import PATTERNS
+from tools.converter_tables.questions import QUESTIONS, WHOLE_GRAPHS
 
 _BATCH = 48
 _TIME_LIMIT = 300

@@ -11,7 +11,8 @@ from reportgen.formats.graphdef.convert.op_table import Case, op_table, outcome_
 from tests.builders import graphs
 from tests.builders.graphs import v1
 from tools.converter_tables import asking
-from tools.converter_tables.questions import PATTERNS, QUESTIONS, WHOLE_GRAPHS
+from tools.converter_tables.patterns import PATTERNS
+from tools.converter_tables.questions import QUESTIONS, WHOLE_GRAPHS
 
 MISJUDGED_IN_0_1_0 = {
     *("Inv", "Rint", "IsInf", "IsFinite", "Xlogy", "TruncateDiv", "Concat", "BiasAddV1", "MatrixDiagV3", "Roll"),
