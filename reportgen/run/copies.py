@@ -107,7 +107,7 @@ class Reader:
                 self._settings, file.bytes
             )
             records.append(self._pool.call(Task(call, timeout, (1, len(record.json)))))
-        return replace(read, records=records, failed=failed, skipped=[])
+        return replace(read, records=records, failed=failed)
 
     def _group(self, file: ModelFile) -> _Group | None:
         peers = self._by_size[file.bytes]

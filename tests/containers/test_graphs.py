@@ -6,7 +6,8 @@ import pytest
 import tensorflow as tf
 from msgspec.structs import replace
 
-from reportgen import ModelSettings, Settings, read_model
+from reportgen import ModelSettings, Settings, build, read_model
+from reportgen.discover.walk import search
 from tests.builders.graphs import Network
 from tests.containers.making import PACKERS, files_in, gzipped, run_pasted, tarred, write, zipped
 from tests.support import FROZEN
@@ -65,3 +66,16 @@ def test_pasted_code_opens_each(tmp_path, folder):
     for report in reports:
         assert report.conversion.command is None
         assert shlex.split(report.conversion.convert_command) == ["reportgen", "convert", report.source]
+
+
+def test_checkpoints_are_copies_only_with_the_same_variables(tmp_path, folder):
+    files = files_in(folder / "train")
+    other = files | {"model.ckpt-7.data-00000-of-00001": bytes(8)}
+    for name, content in files.items():
+        write(tmp_path / "in/plain" / name, content)
+    write(tmp_path / "in/same.zip", zipped(files))
+    write(tmp_path / "in/other.tar", tarred(other))
+    assert all(file.is_heavy for file in search([tmp_path / "in"], Settings()).files)
+    entries = build(tmp_path / "in", tmp_path / "a.md", jobs=1).index.models
+    assert len({entry.sha256 for entry in entries}) == 1
+    assert [entry.original for entry in entries] == [None, "plain/model.ckpt-7.meta", "plain/model.ckpt-7.meta"]

@@ -6,14 +6,14 @@ import tracemalloc
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
-from reportgen import ModelError, read_model, read_models
+from reportgen import ModelError, build, read_model, read_models
 from reportgen.core.record.container import LanguageModel
 from reportgen.core.serial import to_json
 from reportgen.render.facts.container import container_facts
 from tests.builders.tflite import Builder, convolutions, fill, one_op, with_outside_weights
 from tests.containers.finding import found_in, sha256
 from tests.containers.making import bundled, litertlm, llm_metadata, write, zipped
-from tests.support import codes
+from tests.support import codes, contents, page_of, run
 
 A, B = convolutions(1).bytes(), convolutions(2).bytes()
 METADATA = llm_metadata(r"""
@@ -161,3 +161,16 @@ def test_memory_does_not_grow_with_the_weights(tmp_path, pack):
         assert tracemalloc.get_traced_memory()[1] < 20 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_page_and_terminal_show_it_as_text(tmp_path):
+    write(tmp_path / "in/chat.litertlm", litertlm({"PREFILL_DECODE": A}, METADATA, b"SECRET", Authors="<b>Team\x1b"))
+    write(tmp_path / "in/a.tflite", A)
+    build(tmp_path / "in", tmp_path / "site", jobs=1)
+    page = page_of(tmp_path / "site", "chat.litertlm/tf_lite_prefill_decode").read_text()
+    printed = run("show", tmp_path / "in/chat.litertlm").stdout
+    for fact in ("4,096 tokens", "SentencePiece tokenizer", "Gemma 3", "backend_constraint: cpu"):
+        assert fact in page and fact in printed
+    assert "The same bytes as a.tflite" in page
+    assert ("<b>Team" in page, "<end_of_turn>" in page, "\x1b" in page + printed) == (False, False, False)
+    assert not any(b"SECRET" in (content or b"") for content in contents(tmp_path / "site").values())
