@@ -98,7 +98,10 @@ def _layer_breaches(op: str, inputs: Mapping[str, Tensor], given: Quantization, 
         yield "weight-parameters"
     if weights.weights and weights.weights.min == -128:
         yield _HARMLESS
-    if (offset := _parameters(inputs.get("bias"))) and not _bias_fits(offset, given, stored, made):
+    bias = inputs.get("bias")
+    if bias and bias.weights and bias.weights.zero_share == 1:
+        return  # The converter shares one bias of zeros among layers, and its scale then changes nothing.
+    if (offset := _parameters(bias)) and not _bias_fits(offset, given, stored, made):
         yield "bias-parameters"
 
 

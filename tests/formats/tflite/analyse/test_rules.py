@@ -87,3 +87,9 @@ def test_finding_wherever_litert_refuses_the_parameters(read, fields):
     else:
         expected = []
     assert codes(read(builder)) == expected
+
+
+def test_scale_of_a_bias_of_zeros_is_no_breach(read):
+    builder = dense(bias_scale=0.2)
+    builder.graph.tensors[2].buffer = builder.buffer(bytes(8))
+    assert "bias-parameters" not in codes(read(builder))
