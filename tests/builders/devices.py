@@ -17,6 +17,20 @@ def open_image(layers=2):
     return builder.ends([0], [x]).signature("serving_default", {"pixels": 0}, {"features": x})
 
 
+def shrinking():
+    """Twice resizes an image of any size to one pixel less each way, which it works out from the image's shape."""
+    builder, shape = Builder(), {"shape": [1, 1, 1, 2], "shapeSignature": [1, -1, -1, 2]}
+    x = builder.tensor("image", **shape)
+    for _ in range(2):
+        whole = builder.op("SHAPE", [x], [builder.tensor("whole", [4], "int32")], options("Shape", outType=2))
+        middle = [whole, *(builder.tensor("bound", [1], "int32", bound) for bound in (1, 2))]
+        sides = builder.op("SLICE", middle, [builder.tensor("sides", [2], "int32")])
+        less = [sides, builder.tensor("one", [], "int32", 1)]
+        size = builder.op("SUB", less, [builder.tensor("size", [2], "int32")], options("Sub"))
+        x = builder.op("RESIZE_BILINEAR", [x, size], [builder.tensor("y", **shape)], options("ResizeBilinear"))
+    return builder.ends([0], [x])
+
+
 def int8_chain(*ops):
     """Dense layers of 16 units, with each of the elementwise ops between two of them."""
     builder = Builder()

@@ -10,7 +10,7 @@ Shapes = dict[tuple[int, int], list[int]]
 """By graph and tensor."""
 
 GIVE_A_SIZE = "Give one with --input-shape."
-FOR_STATED_SHAPES = "This is for the model once it is converted with the stated input shapes fixed."
+FOR_STATED_SHAPES = "This is for a copy that stores the stated shapes. Converting at that size may remove ops too."
 
 
 def has_open_size(tensor: Tensor) -> bool:
@@ -30,6 +30,10 @@ def unsized_graphs(model: TfliteModel, stated: Shapes) -> set[int]:
         for index in model.graphs[at].inputs
         if has_open_size(model.graphs[at].tensors[index]) and (at, index) not in stated
     }
+
+
+def resized_graphs(model: TfliteModel, stated: Shapes) -> set[int]:
+    return {at for (at, index), shape in stated.items() if shape != model.graphs[at].tensors[index].working_shape}
 
 
 def stated_shapes(model: TfliteModel, stated: ModelSettings) -> Shapes:

@@ -9,14 +9,13 @@ from reportgen.core.model import Graph, Shape, Tensor, byte_size, is_open
 from reportgen.core.ops import DETECTION_OP
 from reportgen.core.topology import callees, reach
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.sizes import Shapes, has_open_input, unsized_graphs
+from reportgen.formats.tflite.sizes import Shapes, has_open_input, resized_graphs, unsized_graphs
 
 
 def with_real_shapes(model: TfliteModel, stated: Shapes, allocation: Allocation | None) -> TfliteModel:
     """An open shape that the runtime did not give is unknown, unless it follows an input of the stored size."""
     unsized = unsized_graphs(model, stated) | (allocation.example_graphs if allocation else set())
-    changed = {at for (at, index), shape in stated.items() if shape != model.graphs[at].tensors[index].working_shape}
-    resized = reach(unsized | changed, lambda at: callees(model.graphs[at]))
+    resized = reach(unsized | resized_graphs(model, stated), lambda at: callees(model.graphs[at]))
     known = _detection_shapes(model) | stated | (allocation.shapes if allocation else {})
     stale = resized | (_graphs_with_fixed_inputs(model) if allocation else set())
     graphs = [_reshaped(graph, at, known, at in stale) for at, graph in enumerate(model.graphs)]
@@ -40,11 +39,13 @@ def _reshaped(graph: Graph, at: int, known: Shapes, is_stale: bool) -> Graph:
     follows_input = has_open_input(graph)
 
     def reshaped(tensor: Tensor) -> Tensor:
+        if tensor.dtype == "resource" or tensor.weights:
+            return tensor
         if (at, tensor.index) not in known:
-            is_unknown = is_stale and is_open(tensor.shape) and not tensor.weights
+            is_unknown = is_stale and is_open(tensor.shape)
             return structs.replace(tensor, assumed_shape=None, bytes=None) if is_unknown else tensor
         shape: Shape = [*known[at, tensor.index]]
-        if shape == tensor.shape or tensor.dtype == "resource" or tensor.weights:
+        if shape == tensor.shape:
             return tensor
         size = byte_size(tensor.dtype, shape)
         if follows_input and is_open(tensor.shape):

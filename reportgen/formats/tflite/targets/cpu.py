@@ -17,6 +17,7 @@ from reportgen.formats.tflite.sizes import GIVE_A_SIZE, Shapes, has_open_input, 
 from reportgen.formats.tflite.targets import kernels
 from reportgen.formats.tflite.targets.litert import Prepared, Refused, Unreadable, example_inputs, find_example, prepare
 from reportgen.formats.tflite.targets.question import Question
+from reportgen.formats.tflite.targets.shape_arithmetic import with_computed_shapes
 from reportgen.limits import GIB, MIB
 
 MOST_XNNPACK_BYTES = 32 * MIB
@@ -63,6 +64,8 @@ def _load(question: Question, path: Path) -> Answer:
         shapes = _shapes_without_xnnpack(path, model, inputs, prepared)
     else:
         shapes = prepared.shapes
+    if question.stated:
+        shapes = with_computed_shapes(question, shapes)
     return replace(_verdict(question, prepared), allocation=Allocation(shapes, unsized))
 
 
@@ -97,11 +100,14 @@ def _verdict(question: Question, prepared: Prepared) -> Answer:
             return question.answer("unknown", tool=_TOOL, message=f"{_WITHOUT_XNNPACK} {failing[0].reason}")
         message = f"It loads, but will fail when it is invoked. {failing[0].reason}"
         return question.answer("no", basis="rules", tool=_TOOL, message=message, fallback=failing)
+    notes = [_NOT_INVOKED]
+    if any(prepared.plans[at].dynamic_tensors for at in model.entries):
+        notes.append("LiteRT prepares the ops after a dynamic tensor only as it runs, so it has not checked those.")
     if not _uses_xnnpack(question):
         note = f"XNNPACK was not tried, since the file is over {size_text(MOST_XNNPACK_BYTES)}."
-        return question.answer("runs", tool=_TOOL, notes=[_NOT_INVOKED, note])
+        return question.answer("runs", tool=_TOOL, notes=[*notes, note])
     fallback = [Fallback(at, index, _LEFT_OUT) for at, index in left]
-    return question.answer("runs", tool=_TOOL, notes=[_NOT_INVOKED], accelerator="XNNPACK", fallback=fallback)
+    return question.answer("runs", tool=_TOOL, notes=notes, accelerator="XNNPACK", fallback=fallback)
 
 
 def _left_to_kernels(model: TfliteModel, prepared: Prepared) -> list[NodeAddress]:

@@ -16,11 +16,12 @@ from reportgen.core.record.device import Fallback
 from reportgen.core.text import plural
 from reportgen.core.topology import Wiring, reach
 from reportgen.errors import LibraryError, UsageError
+from reportgen.formats.tflite.targets.fixed_size import ask_at_fixed_size
 from reportgen.formats.tflite.targets.gpu_accelerator import Accelerator, Compilation
 from reportgen.formats.tflite.targets.native import publishable
 from reportgen.formats.tflite.targets.partitions import largest_partition
 from reportgen.formats.tflite.targets.question import Question
-from reportgen.formats.tflite.targets.rewriting import ask_at_fixed_size, excerpt, smallest_model, unpacked
+from reportgen.formats.tflite.targets.rewriting import excerpt, smallest_model, unpacked
 
 _NO_DRIVER = (
     "LiteRT found no GPU driver. Install your GPU's Vulkan driver or, on Debian, a software one: "

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from reportgen.core.model import Graph, Tensor, elements
+from reportgen.core.model import OMITTED, Graph, Node, Tensor, elements, is_open
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.sizes import Shapes, has_open_size
 from reportgen.formats.tflite.targets.native import publishable
@@ -66,9 +66,15 @@ def _settled_tensors(graph: Graph, plan: Plan) -> Iterator[int]:
     """LiteRT prepares no further than the first op with a dynamic result."""
     yield from graph.inputs
     for node in graph.nodes:
-        if not plan.dynamic_tensors.isdisjoint(node.outputs):
+        # RESHAPE keeps its stored shape until it runs, without saying that it is dynamic.
+        waits = node.op == "RESHAPE" and not plan.known_tensors.issuperset(set(node.inputs[1:]) - {OMITTED})
+        if not plan.dynamic_tensors.isdisjoint(node.outputs) or (waits and _has_open_result(graph, node)):
             return
         yield from node.outputs
+
+
+def _has_open_result(graph: Graph, node: Node) -> bool:
+    return any(is_open(graph.tensors[index].shape) for index in node.outputs)
 
 
 def find_example(path: Path, model: TfliteModel, stated: Shapes, graphs: set[int]) -> tuple[Shapes, Prepared] | None:

@@ -14,10 +14,10 @@ from reportgen.core.answers import Answer
 from reportgen.core.model import Tensor
 from reportgen.core.text import size_text
 from reportgen.errors import LibraryError
+from reportgen.formats.tflite.targets.fixed_size import ask_at_fixed_size
 from reportgen.formats.tflite.targets.micro_rules import disagreement, predict
 from reportgen.formats.tflite.targets.native import in_child, native_output, publishable, require_package, version_of
 from reportgen.formats.tflite.targets.question import Question
-from reportgen.formats.tflite.targets.rewriting import ask_at_fixed_size
 from reportgen.limits import GIB
 
 __all__ = ["ask", "predict", "require"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _ALLOWS_DYNAMIC_TENSORS = 1
-_DYNAMIC = 4
+_READ_ONLY, _DYNAMIC, _WORKED_OUT = 1, 4, 5
 _CUSTOM = 32
 
 
@@ -68,6 +68,8 @@ class Plan:
     """Custom ops that have no kernel."""
     dynamic_tensors: set[int]
     """Those whose shapes only a run shows."""
+    known_tensors: set[int]
+    """Constants, and those whose values preparing has worked out."""
 
 
 def read_plans(interpreter: Any) -> list[Plan]:
@@ -105,5 +107,6 @@ def _plan(pointer: Any) -> Plan:
         context.get_node(pointer, index, byref(node), byref(registration))
         if registration.contents.builtin_code == _CUSTOM and not registration.contents.prepare:
             unresolved.append(index)
-    tensors = context.tensors[: context.tensors_size]
-    return Plan(nodes, unresolved, {at for at, tensor in enumerate(tensors) if tensor.allocation_type == _DYNAMIC})
+    kinds = [tensor.allocation_type for tensor in context.tensors[: context.tensors_size]]
+    dynamic = {at for at, kind in enumerate(kinds) if kind == _DYNAMIC}
+    return Plan(nodes, unresolved, dynamic, {at for at, kind in enumerate(kinds) if kind in (_READ_ONLY, _WORKED_OUT)})

@@ -2,20 +2,16 @@
 
 import copy
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import flatbuffers
-from msgspec.structs import replace
 
-from reportgen.core.answers import Answer
 from reportgen.core.model import OMITTED
 from reportgen.formats.tflite.read.schema import bindings
-from reportgen.formats.tflite.sizes import FOR_STATED_SHAPES, GIVE_A_SIZE, unsized_graphs
-from reportgen.formats.tflite.targets.litert import Refused, prepare
-from reportgen.formats.tflite.targets.question import Question
+from reportgen.formats.tflite.sizes import Shapes
 
 
 def unpacked(content: bytes) -> Any:
@@ -65,31 +61,14 @@ def smallest_model() -> bytes:
     return packed(bindings.ModelT(version=3, operatorCodes=codes, subgraphs=[subgraph], buffers=[bindings.BufferT()]))
 
 
-def ask_at_fixed_size(question: Question, ask: Callable[[Question, Path], Answer], tool: str) -> Answer:
-    """For a tool that goes by the stored shapes, which for an open size are placeholders."""
-    if unsized_graphs(question.model, question.stated):
-        return question.not_tried(f"An input has no size. {GIVE_A_SIZE}")
-    try:
-        with _sized_file(question) as path:
-            answer = ask(question, path)
-    except Refused as refusal:
-        return question.not_tried(f"LiteRT cannot work out its shapes from the stated ones. {refusal}")
-    notes = [*answer.target.notes, FOR_STATED_SHAPES] if question.stated else answer.target.notes
-    return replace(answer, target=replace(answer.target, tool=tool, notes=notes))
-
-
-@contextmanager
-def _sized_file(question: Question) -> Iterator[Path]:
-    """The model with the stated input shapes, and all that follow from them, stored in it."""
-    with question.file() as path:
-        if not question.stated:
-            yield path
-            return
-        shapes = prepare(path, question.model, question.stated, xnnpack=False).shapes
-    model = unpacked(question.source.extent.read())
+def store_shapes(model: Any, shapes: Shapes) -> None:
     for (graph, index), shape in shapes.items():
         tensor = model.subgraphs[graph].tensors[index]
         tensor.shape, tensor.shapeSignature = shape, None
+
+
+@contextmanager
+def as_file(model: Any) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, "model.tflite")
         path.write_bytes(packed(model))

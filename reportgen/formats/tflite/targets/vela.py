@@ -19,10 +19,11 @@ from reportgen.errors import LibraryError
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import ETHOS_U_OP, PRECOMPILED
 from reportgen.formats.tflite.read.reader import read_tflite
+from reportgen.formats.tflite.targets.fixed_size import ask_at_fixed_size
 from reportgen.formats.tflite.targets.micro_rules import certain_refusal
 from reportgen.formats.tflite.targets.native import STOPPED, publishable, require_package, version_of
 from reportgen.formats.tflite.targets.question import Question
-from reportgen.formats.tflite.targets.rewriting import ask_at_fixed_size, packed, unpacked
+from reportgen.formats.tflite.targets.rewriting import packed, unpacked
 
 _WARNING = re.compile(r"operator: \S+, ofm: '(.*)'\r?\nReason: (.+(?:\r?\n.+)?)")
 _REFUSAL = re.compile(r"(?:^|^RuntimeError: Compilation failed: )Error: (.*(?:\r?\n .*)*)", re.MULTILINE)

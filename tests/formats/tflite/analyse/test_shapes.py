@@ -6,7 +6,7 @@ import pytest
 
 from reportgen import ModelError, Settings, read_model
 from reportgen.settings import ModelSettings
-from tests.builders.devices import open_image
+from tests.builders.devices import open_image, shrinking
 from tests.builders.tflite import Builder, convolutions, one_op, options
 from tests.support import codes, run
 
@@ -82,3 +82,19 @@ def test_shape_that_the_data_decides_is_unknown_and_those_before_it_are_not(read
     report = read(builder.ends([x], [flipped, found]))
     assert [(port.working_shape, port.bytes) for port in report.outputs] == [([4], 4), ([None, 1], None)]
     assert report.memory.arena_bytes is None
+
+
+def test_stated_size_is_followed_through_arithmetic_on_shapes(tmp_path):
+    report = sized(tmp_path, shrinking(), image=[1, 10, 20, 2])
+    assert report.outputs[0].assumed_shape == [1, 8, 18, 2]
+    assert report.memory.arena_bytes > (10 * 20 + 9 * 19) * 8
+
+
+def test_stated_size_is_followed_through_a_computed_reshape(tmp_path):
+    builder = one_op(shapeSignature=[-1, 4])
+    whole = builder.op("SHAPE", [1], [builder.tensor("whole", [2], "int32")], options("Shape", outType=2))
+    turned = builder.op(
+        "REVERSE_V2", [whole, builder.tensor("axis", [1], "int32", 0)], [builder.tensor("turned", [2], "int32")]
+    )
+    builder.ends([0], [builder.op("RESHAPE", [1, turned], [builder.tensor("z", [4, 1], shapeSignature=[4, -1])])])
+    assert sized(tmp_path, builder, x=[8, 4]).outputs[0].assumed_shape == [4, 8]

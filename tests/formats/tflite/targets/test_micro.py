@@ -67,6 +67,14 @@ class TestWithTheTool:
         assert (micro.verdict, micro.basis, indices(micro), micro.ram_bytes) == ("no", "tool", "0", None)
         assert "fails when invoked" in micro.message
 
+    def test_stored_placeholder_never_reaches_the_tool(self, ask):
+        builder = one_op(shapeSignature=[-1, 4])
+        size = builder.tensor("size", [2], "int32")
+        result = builder.tensor("z", [1, 1], shapeSignature=[-1, -1])
+        builder.ends([0, size], [builder.op("RESHAPE", [1, size], [result])])
+        micro = ask("micro", builder, models={"model.tflite": ModelSettings({"x": [8, 4]})})
+        assert (micro.verdict, micro.ram_bytes) == ("unknown", None)
+
     def test_open_size_must_be_stated(self, ask):
         assert "--input-shape" in ask("micro", open_image()).message
         micro = ask("micro", open_image(), models={"model.tflite": ModelSettings({"pixels": [1, 20, 20, 4]})})
