@@ -154,7 +154,9 @@ def _compare(old: _Layers, new: _Layers, old_index: int, new_index: int, diff: L
 def _learned(layers: _Layers, index: int, stored: list[Tensor], is_partial: bool) -> object:
     """What retraining changes: values and calibration."""
     tensors = (*stored, *(layers.tensors[at] for at in layers.nodes[index].outputs))
-    compared = (tensor for tensor in tensors if not (is_partial and tensor.kind == "variable"))
+    # A variable also passes through calls, and counts only at the layer that uses it.
+    with_variables = layers.nodes[index].parameters and not is_partial
+    compared = (tensor for tensor in tensors if with_variables or tensor.kind != "variable")
     return [(tensor.weights and tensor.weights.digest, tensor.quantization) for tensor in compared]
 
 

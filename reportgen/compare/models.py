@@ -94,13 +94,12 @@ def _inner_changes(old: Report, new: Report, layers: LayerDiff) -> Iterator[Chan
     if (was := old.quantization.verdict) != (now := new.quantization.verdict):
         yield Change("quantization", False, f"Quantization changed from {was} to {now}.")
     before, after = old.fingerprint, new.fingerprint
-    if before and after and before.structure != after.structure:
-        if not layers.changes:
+    # Fingerprints that lack different things differ for that alone.
+    if before and after and before.unread == after.unread and not layers.changes:
+        if before.structure != after.structure:
             yield Change("computation", False, "Its wiring, or something else that decides its results, changed.")
-    elif (
-        before and after and before.values != after.values and before.unread == after.unread and not layers.new_weights
-    ):
-        yield Change("weights", False, "Weights changed, or changed places.")
+        elif before.values != after.values and not layers.new_weights:
+            yield Change("weights", False, "Weights changed, or changed places.")
     if layers.new_weights:
         yield Change("weights", False, f"New weights or calibration in {plural(layers.new_weights, 'layer')}.")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reportgen.core.record.changes import Change
 from reportgen.core.record.report import Report
 from reportgen.core.text import version_key
+from reportgen.formats.table import FORMATS
 
 _BEST_FIRST = ("runs", "partly", "no")
 
@@ -12,6 +13,11 @@ _BEST_FIRST = ("runs", "partly", "no")
 def runtime_changes(old: Report, new: Report) -> Iterator[Change]:
     yield from _signatures(old, new)
     yield from _targets(old, new)
+    before, after = (
+        [one for one in report.findings if one.code in FORMATS[report.format].refusals] for report in (old, new)
+    )
+    if after and not before:
+        yield Change("target-lost", True, f"It no longer loads. {after[0].message}")
     yield from _minimum_runtime(old, new)
     had, has = (
         {node.op: node.origin for graph in report.graphs for node in graph.nodes if node.origin != "builtin"}
@@ -36,13 +42,11 @@ def _targets(old: Report, new: Report) -> Iterator[Change]:
         if was is None or was.verdict == now.verdict or "unknown" in (was.verdict, now.verdict):
             continue
         is_relied_on = name == "cpu" or now.asked or was.asked
-        if _BEST_FIRST.index(now.verdict) < _BEST_FIRST.index(was.verdict):
+        if _BEST_FIRST.index(now.verdict) > _BEST_FIRST.index(was.verdict):
             loss = "no longer runs" if now.verdict == "no" else "now runs only partly"
             yield Change("target-lost", is_relied_on, f"It {loss} on {now.title}. {now.message}".strip())
         else:
-            yield Change(
-                "target-gained", False, f"It now runs {'partly ' if now.verdict == 'partly' else ''}on {now.title}."
-            )
+            yield Change("target-gained", False, f"More of it runs on {now.title}.")
 
 
 def unknown_targets(old: Report, new: Report) -> Iterator[str]:

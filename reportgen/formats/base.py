@@ -41,6 +41,8 @@ class Format(ABC):
     """Those that files of every kind have. One that is no model is passed over without a word."""
     has_magic: ClassVar[bool] = False
     """Whether its first eight bytes tell it for certain."""
+    refusals: ClassVar[frozenset[str]] = frozenset()
+    """The codes of findings that say that its runtime does not load it, where no target does."""
     called_by_position: ClassVar[bool] = False
     """Whether the order of inputs and outputs matters to callers."""
     takes_stated_ports: ClassVar[bool] = False

@@ -20,6 +20,7 @@ class GraphFormat(Format):
     runtime = "TensorFlow"
     extensions = frozenset({".pb", ".pbtxt", ".meta"})
     owns_extensions = False
+    refusals = frozenset({"dangling-input", "duplicate-node", "graph-refused"})
     takes_stated_ports = True
     is_heavy = True
     fragile_library = "tensorflow"
