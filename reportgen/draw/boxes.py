@@ -87,6 +87,7 @@ class Faces:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self._fed = set(fed_tensors(wiring))
+        self._known: dict[Face, Face] = {}
 
     def node(self, index: int) -> Face:
         node = self._wiring.nodes[index]
@@ -95,7 +96,8 @@ class Faces:
             lines[_MOST_OPERANDS - 1 :] = [f"and {len(lines) - _MOST_OPERANDS + 1} more"]
         if node.calls:
             lines += [f"calls {label(call.role)}" for call in node.calls[:_MOST_CALLS]]
-        return Face("node", label(node.op), tuple(lines), label(node.activation) if node.activation else "")
+        face = Face("node", label(node.op), tuple(lines), label(node.activation) if node.activation else "")
+        return self._known.setdefault(face, face)
 
     def _operand(self, role: str, index: int) -> str | None:
         """A line for each input that no edge shows."""

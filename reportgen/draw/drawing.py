@@ -20,6 +20,8 @@ from reportgen.draw.rows import CUT
 SMALL_GROUP = 48
 """Up to this many ops, a group or a graph opens with all that is inside it."""
 MOST_OPEN_BOXES = 800
+_GRAPHVIZ_ITEMS = 6000
+_GRAPHVIZ_ITEMS_ASIDE = 800
 
 
 @dataclass
@@ -29,7 +31,6 @@ class Drawing:
     boxes: list[Box]
     levels: list[Level]
     """The top comes first."""
-    tooltips: dict[int, str]
     block_nodes: dict[str, int]
     changes: dict[int, str]
     """Added or changed, by box."""
@@ -90,7 +91,7 @@ def _blocks_by_graph(report: Report) -> dict[int, list[Block]]:
 
 class _Drawer:
     def __init__(self) -> None:
-        self._layouts = Layouts()
+        self._for_network, self._for_asides = Layouts(_GRAPHVIZ_ITEMS), Layouts(_GRAPHVIZ_ITEMS_ASIDE)
         self._keys: set[str] = set()
 
     def draw(self, graph: Graph, index: int, blocks: list[Block], changes: dict[int, str]) -> Drawing:
@@ -98,13 +99,16 @@ class _Drawer:
         names = Names(wiring, [at for at, node in enumerate(graph.nodes) if node.folded_into is None])
         grouper = Grouper(wiring, index, names)
         drafter = Drafter(wiring, names, grouper.root(blocks))
-        drawing = Drawing(index, graph, drafter.boxes, [], names.full, grouper.block_nodes, {}, 0)
+        drawing = Drawing(index, graph, drafter.boxes, [], grouper.block_nodes, {}, 0)
         self._add_levels(drawing, drafter)
         drawing.changes = dict(_changed_boxes(drawing, changes)) if changes else {}
         return drawing
 
     def _add_levels(self, drawing: Drawing, drafter: Drafter) -> None:
+        layouts = self._for_network
         for number, draft in enumerate(drafter.drafts):
+            if draft.group.is_aside:  # these come last
+                layouts = self._for_asides
             asides = sum(1 for member in draft.group.members if isinstance(member, Group) and member.is_aside)
             wired = finish(draft.inside, asides)
             pairs = zip(wired.tensors, wired.labelled, strict=True)
@@ -112,7 +116,7 @@ class _Drawer:
                 key=self._key(draft.group, f"g{drawing.index}.{number}"),
                 group=draft.group,
                 boxes=draft.boxes,
-                layout=lay_out(wired.plan, self._layouts),
+                layout=lay_out(wired.plan, layouts),
                 pitch=pitch_for([drawing.boxes[box] for box in draft.boxes]),
                 tensors=wired.tensors,
                 labels=[drafter.faces.edge(tensors) if is_labelled else "" for tensors, is_labelled in pairs],
@@ -121,7 +125,7 @@ class _Drawer:
             )
             drawing.levels.append(level)
             drawing.left_out += wired.left_out
-            draft.inside.links.clear()  # the largest thing that a huge graph would hold twice
+            draft.inside.edges.clear()  # the largest thing that a huge graph would hold twice
 
     def _key(self, group: Group, by_number: str) -> str:
         """A block that spans several graphs goes by its id in the first."""

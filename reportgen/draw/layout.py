@@ -16,8 +16,6 @@ from reportgen.draw.spreading import BOX_WEIGHT, GAP, LANE_WEIGHT, spread
 
 _POINTS_PER_INCH = 72
 _WIDEST_PLAIN_ROW = 2
-_GRAPHVIZ_ITEMS = 6000
-"""For one model. Past that, an item simply goes under those that feed it."""
 # The limits bound dot's iterations, so that time follows from structure and the result stays reproducible.
 _GRAPH = {"nodesep": str(GAP / _POINTS_PER_INCH), "splines": "none", "nslimit": "3", "mclimit": "0.5"}
 _NODE = {"shape": "box", "fixedsize": "true", "label": "", "width": f"{SMALLEST_WIDTH / _POINTS_PER_INCH:.3f}"}
@@ -42,9 +40,10 @@ class Layout:
 class Layouts:
     """Those of one model."""
 
+    allowance: int
+    """How many more items Graphviz may place. After that, each simply goes under those that feed it."""
     known: dict[Plan, Layout] = field(default_factory=dict)
     bands: set[_Band] = field(default_factory=set)
-    allowance: int = _GRAPHVIZ_ITEMS
 
     def can_afford(self, band: _Band) -> bool:
         if band not in self.bands and len(band[0]) <= self.allowance:

@@ -34,12 +34,12 @@ class Inside:
     size: int
     entries: dict[int, int] = field(default_factory=dict)
     exits: dict[int, int] = field(default_factory=dict)
-    links: dict[tuple[int, int], dict[int, None]] = field(default_factory=dict)
-    """The tensors on each, in order. An exit goes by a negative number until the entries are counted."""
+    edges: dict[tuple[int, int, int], None] = field(default_factory=dict)
+    """Source, target and tensor. An exit goes by a negative number until the entries are counted."""
     waits: dict[tuple[int, int], None] = field(default_factory=dict)
 
     def carry(self, source: int, target: int, tensor: int) -> None:
-        self.links.setdefault((source, target), {})[tensor] = None
+        self.edges[source, target, tensor] = None
 
 
 Spot = tuple[Inside, int]
@@ -81,7 +81,10 @@ class Wired(NamedTuple):
 
 def finish(inside: Inside, asides: int) -> Wired:
     entries, exits = min(len(inside.entries), MOST_PORTS), min(len(inside.exits), MOST_PORTS)
-    carried = {ends: tuple(tensors) for ends, tensors in inside.links.items()}
+    bundles: dict[tuple[int, int], list[int]] = {}
+    for source, target, tensor in inside.edges:
+        bundles.setdefault((source, target), []).append(tensor)
+    carried = {ends: tuple(tensors) for ends, tensors in bundles.items()}
     waits = [ends for ends in inside.waits if ends not in carried]
     left_out = len(waits) if len(waits) > _MOST_CONTROL_LINKS else 0
     if not left_out:

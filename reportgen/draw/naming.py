@@ -86,7 +86,6 @@ def _common_start(one: Sequence[str], other: Sequence[str]) -> Path:
 class Names:
     def __init__(self, wiring: Wiring, nodes: Sequence[int]) -> None:
         self._wiring = wiring
-        self.full = {index: own_name(wiring.nodes[index].name, wiring.nodes[index].op) for index in nodes}
         self.paths = {index: self._path(index) for index in nodes}
         for _ in range(_DEEPEST_SCOPE):
             if not self._drop_common_scope():
@@ -94,7 +93,11 @@ class Names:
 
     def _path(self, index: int) -> Path:
         node = self._wiring.nodes[index]
-        if (path := _authors_path(self.full[index], node.op)) or not node.parameters or len(node.inputs) < 2:
+        if (
+            (path := _authors_path(own_name(node.name, node.op), node.op))
+            or not node.parameters
+            or len(node.inputs) < 2
+        ):
             return path
         # The last layer is often named after the model's output, while its weights still tell which it is.
         weights = self._wiring.tensors[node.inputs[1]]

@@ -8,6 +8,7 @@ from reportgen.draw.arranging import Arranged, arrange
 from reportgen.draw.boxes import ACTIVATION_HEIGHT, FONT_SIZE, HEADER_HEIGHT, LINE_HEIGHT, Box
 from reportgen.draw.drawing import Drawing
 from reportgen.draw.families import FAMILY_COLOURS, main_family
+from reportgen.draw.naming import own_name
 from reportgen.draw.wires import wires_of
 
 END_COLOUR = "#111827"
@@ -94,9 +95,11 @@ class _Sheet:
     def _tip(self, box: Box) -> str:
         if box.face.kind == "group":
             return ""
-        drawing = self._drawing
-        name = drawing.tooltips[box.item] if box.face.kind == "node" else drawing.graph.tensors[box.item].name
-        return f"<title>{_text(name)}</title>"
+        graph = self._drawing.graph
+        if box.face.kind != "node":
+            return f"<title>{_text(graph.tensors[box.item].name)}</title>"
+        node = graph.nodes[box.item]
+        return f"<title>{_text(own_name(node.name, node.op))}</title>"
 
     def legend(self, left: int) -> list[str]:
         swatches = [(family, colour) for family, colour in FAMILY_COLOURS.items() if family in self._families]
