@@ -2,18 +2,24 @@
 "use strict";
 
 /** @typedef {"node" | "tensor"} ItemKind */
-/** @typedef {[inputs: number[], outputs: number[], controls: number[], description: number,
- *   host: number | null]} StoredNode */
+/** @typedef {Column & { values: Cell[], picks: number[] }} StoredColumn A pick counts from 1, and 0 is the next new value. */
 /**
- * What render/html/viewer_data.py writes. A table's rows hold positions in `cells`.
+ * @typedef {object} StoredNodes
+ * @property {number[][]} inputs
+ * @property {number[][]} outputs
+ * @property {Record<number, number[] | undefined>} controls
+ * @property {number[]} hosts How far on the node is that each is folded into.
+ * @property {number[]} descriptions
+ */
+/**
+ * What render/html/viewer_data.py writes.
  * @typedef {object} StoredModel
- * @property {Record<ItemKind, { columns: Column[], rows: number[][] }>} tables
- * @property {Cell[]} cells
+ * @property {Record<ItemKind, StoredColumn[]>} tables
  * @property {StoredDrawings} drawn
  * @property {boolean} tensorsGoByIndex
  * @property {boolean} nodesHaveNames
  * @property {{ tensors: number[], advice: string }} probe
- * @property {{ name: string, tensorCount: number, nodes: StoredNode[] }[]} graphs
+ * @property {{ name: string, tensorCount: number, nodes: StoredNodes }[]} graphs
  * @property {{ roles: string[], options: [string, string][], calls: [string, number][] }[]} descriptions
  */
 
@@ -21,10 +27,16 @@ reportgen.ModelData = class {
   /** @param {StoredModel} stored */
   constructor(stored) {
     this.stored = stored;
+    /** @param {StoredColumn} column */
+    const unpack = ({ key, values, picks }) => {
+      let seen = 0;
+      return { key, cells: picks.map((pick) => values[pick ? pick - 1 : seen++]) };
+    };
+    this.columns = { node: stored.tables.node.map(unpack), tensor: stored.tables.tensor.map(unpack) };
     const next = { node: 0, tensor: 0 };
     this.graphs = stored.graphs.map((graph) => {
       const starts = { ...next };
-      const counts = { node: graph.nodes.length, tensor: graph.tensorCount };
+      const counts = { node: graph.nodes.inputs.length, tensor: graph.tensorCount };
       next.node += counts.node;
       next.tensor += counts.tensor;
       return { ...graph, starts, counts };
@@ -47,11 +59,10 @@ reportgen.ModelData = class {
    * @param {number} index
    */
   cells(kind, graph, index) {
-    const { columns, rows } = this.stored.tables[kind];
-    const row = rows[this.graphs[graph].starts[kind] + index];
+    const row = this.graphs[graph].starts[kind] + index;
     /** @type {Record<string, Cell>} */
     const cells = { index };
-    for (let at = 0; at < columns.length; at++) cells[columns[at].key] = this.stored.cells[row[at]];
+    for (const column of this.columns[kind]) cells[column.key] = column.cells[row];
     return cells;
   }
 
@@ -68,8 +79,9 @@ reportgen.ModelData = class {
 
   /** @param {number} graph @param {number} index */
   node(graph, index) {
-    const [inputs, outputs, controls, description, host] = this.graphs[graph].nodes[index];
-    return { inputs, outputs, controls, host: host ?? index, ...this.stored.descriptions[description] };
+    const { inputs, outputs, controls, hosts, descriptions } = this.graphs[graph].nodes;
+    const edges = { inputs: inputs[index], outputs: outputs[index], controls: controls[index] ?? [] };
+    return { ...edges, host: index + hosts[index], ...this.stored.descriptions[descriptions[index]] };
   }
 
   /** @param {number} graph @param {number} tensor */
@@ -84,9 +96,9 @@ reportgen.ModelData = class {
     const { nodes, tensorCount } = this.graphs[graph];
     /** @type {{ producers: number[], consumers: number[] }[]} */
     const found = Array.from({ length: tensorCount }, () => ({ producers: [], consumers: [] }));
-    nodes.forEach(([inputs, outputs], index) => {
+    nodes.inputs.forEach((inputs, index) => {
       for (const tensor of inputs) if (found[tensor]?.consumers.at(-1) !== index) found[tensor]?.consumers.push(index);
-      for (const tensor of outputs) found[tensor].producers.push(index);
+      for (const tensor of nodes.outputs[index]) found[tensor].producers.push(index);
     });
     return found;
   }

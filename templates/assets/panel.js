@@ -68,7 +68,7 @@ reportgen.Panel = (() => {
 
     allNodes() {
       const { name, nodes } = this.data.graphs[this.graph];
-      return [element("h3", {}, name), list("Nodes", nodes, (_, index) => this.nodeLink(index))];
+      return [element("h3", {}, name), list("Nodes", nodes.inputs, (_, index) => this.nodeLink(index))];
     }
 
     /** @param {string} target @param {Content} content @param {number} [call] The node that leads to another graph. */
@@ -82,7 +82,7 @@ reportgen.Panel = (() => {
       const target = `${kind}-${this.graph}-${index}`;
       const copier = copyButton(new URL(this.linkTo(target), location.href).href, "Copy a link to this");
       const toRow = element("a", { href: address(this.page, `row-${target}`) }, "Show in the table");
-      const { columns } = this.data.stored.tables[kind];
+      const columns = this.data.stored.tables[kind];
       const facts = columns.filter(({ key }) => !SHOWN_ELSEWHERE.has(key) && cells[key] !== "");
       return [
         element("h3", {}, kind === "node" ? String(cells.op) : `Tensor ${index}`),

@@ -19,7 +19,7 @@ def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors:
     """`data.js` is `StoredModel` in model-data.js. The tables and the viewer share it."""
     traits = FORMATS[report.format].traits
     data = {
-        **_tables(nodes, tensors),
+        "tables": {"node": _columns(nodes), "tensor": _columns(tensors)},
         **_wiring(report),
         "tensorsGoByIndex": traits.tensors_go_by_index,
         "nodesHaveNames": traits.nodes_have_names,
@@ -30,17 +30,23 @@ def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors:
     return files | {"data.js": data_script(data)}
 
 
-def _tables(nodes: Table, tensors: Table) -> dict[str, Any]:
-    # Names and shapes repeat, so a row holds positions in one list of distinct cells. Its index is left out.
-    cells: dict[Cell, int] = {}
-    tables = {
-        name: {
-            "columns": [{"key": each.key, "heading": each.heading, "kind": each.kind} for each in table.columns[1:]],
-            "rows": [[cells.setdefault(cell, len(cells)) for cell in row[1:]] for row in table.rows],
-        }
-        for name, table in (("node", nodes), ("tensor", tensors))
-    }
-    return {"tables": tables, "cells": list(cells)}
+def _columns(table: Table) -> list[dict[str, Any]]:
+    """A table by columns, in which like values stand together and pack well. The index is left out."""
+    return [
+        {"key": column.key, "heading": column.heading, "kind": column.kind, **_packed([row[at] for row in table.rows])}
+        for at, column in enumerate(table.columns)
+        if at
+    ]
+
+
+def _packed(cells: list[Cell]) -> dict[str, Any]:
+    """The distinct values, and which one each row has, counted from 1. Zero is the next that no row has had yet."""
+    numbers: dict[Cell, int] = {}
+    picks = []
+    for cell in cells:
+        picks.append(numbers.get(cell, 0))
+        numbers.setdefault(cell, len(numbers) + 1)
+    return {"values": list(numbers), "picks": picks}
 
 
 def _wiring(report: Report) -> dict[str, Any]:
@@ -48,15 +54,21 @@ def _wiring(report: Report) -> dict[str, Any]:
     descriptions: dict[tuple[Any, ...], int] = {}
     graphs = []
     for graph in report.graphs:
-        nodes = []
+        described = []
         for node in graph.nodes:
             description = (
                 tuple(node.roles),
                 tuple(option_pairs(node, report.graphs)),
                 tuple([(call.role, call.graph) for call in node.calls]),
             )
-            number = descriptions.setdefault(description, len(descriptions))
-            nodes.append((node.inputs, node.outputs, node.control_inputs, number, node.folded_into))
+            described.append(descriptions.setdefault(description, len(descriptions)))
+        nodes = {
+            "inputs": [node.inputs for node in graph.nodes],
+            "outputs": [node.outputs for node in graph.nodes],
+            "controls": {at: node.control_inputs for at, node in enumerate(graph.nodes) if node.control_inputs},
+            "hosts": [0 if node.folded_into is None else node.folded_into - at for at, node in enumerate(graph.nodes)],
+            "descriptions": described,
+        }
         graphs.append({"name": printable(graph.name), "tensorCount": len(graph.tensors), "nodes": nodes})
     return {
         "graphs": graphs,
