@@ -1,5 +1,6 @@
 """A drawing as an SVG file that needs nothing else. viewer-painter.js makes the same elements in the browser."""
 
+import zlib
 from collections.abc import Container
 from html import escape
 
@@ -36,14 +37,17 @@ def to_svg(drawing: Drawing, opened: Container[int]) -> str:
     sheet.add_level(top, top.width / 2 + MARGIN, 0)
     left = round(top.width) + 2 * MARGIN
     legend = sheet.legend(left)
+    plates = "".join(f'<g id="{name}">{plate}</g>' for plate, name in sheet.plates.items())
     width, height = left + _LEGEND_WIDTH, max(round(top.height), 18 * len(legend) + 24)
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" class="drawing" width="{width}" height="{height}" '
             f'viewBox="0 0 {width} {height}" role="img" aria-label="Graph of {_text(drawing.graph.name)}">',
             f'<style>{STYLE}</style><rect class="paper" width="{width}" height="{height}"/>',
+            f"<defs>{plates}</defs>",
             f'<g class="frames">{"".join(sheet.frames)}</g>',
-            f'<g class="edges">{"".join(sheet.edges)}</g>',
+            f'<g class="edges"><path d="{"".join(sheet.edges)}"/>',
+            f'<path class="dashed" d="{"".join(sheet.dashed_edges)}"/></g>',
             f'<g class="edge-labels">{"".join(sheet.labels)}</g>',
             *sheet.boxes,
             f"<g>{''.join(legend)}</g></svg>\n",
@@ -60,14 +64,15 @@ class _Sheet:
         self._drawing = drawing
         self._families: set[str] = set()
         self.frames: list[str] = []
+        self.plates: dict[str, str] = {}
         self.edges: list[str] = []
+        self.dashed_edges: list[str] = []
         self.labels: list[str] = []
         self.boxes: list[str] = []
 
     def add_level(self, arranged: Arranged, x: float, y: float) -> None:
         for wire in wires_of(arranged, x, y):
-            dashed = ' class="dashed"' if wire.is_dashed else ""
-            self.edges.append(f'<path{dashed} d="{wire.path}"/>')
+            (self.dashed_edges if wire.is_dashed else self.edges).append(wire.path)
             if wire.label:
                 left, base = wire.label_at
                 self.labels.append(f'<text x="{left:.0f}" y="{base:.0f}">{escape(wire.label)}</text>')
@@ -88,9 +93,16 @@ class _Sheet:
         if nodes := drawing.nodes_of(box):
             self._families.add(family := main_family(drawing.graph, nodes))
             colour = FAMILY_COLOURS[family]
-        classes = " ".join(filter(None, ["node", "open" if is_open else "", drawing.changes.get(number)]))
-        content = _header(box, width, colour) if is_open else _closed(box, colour)
-        self.boxes.append(f'<g class="{classes}" transform="translate({place})">{self._tip(box)}{content}</g>')
+        classes = " ".join(filter(None, ["open" if is_open else "", drawing.changes.get(number)]))
+        marked = f' class="{classes}"' if classes else ""
+        content = _header(box, width, colour) if is_open else self._use(_plate(box, colour)) + _lettering(box)
+        self.boxes.append(f'<g{marked} transform="translate({place})">{self._tip(box)}{content}</g>')
+
+    def _use(self, plate: str) -> str:
+        if plate not in self.plates:
+            # Named by its content, since one page may hold several drawings.
+            self.plates[plate] = f"p{zlib.crc32(plate.encode()):x}"
+        return f'<use class="body" href="#{self.plates[plate]}"/>'
 
     def _tip(self, box: Box) -> str:
         if box.face.kind == "group":
@@ -111,30 +123,35 @@ class _Sheet:
         ]
 
 
-def _titled(box: Box, width: int, height: int, colour: str) -> str:
+def _header(box: Box, width: int, colour: str) -> str:
+    size = f'width="{width}" height="{HEADER_HEIGHT}" rx="5"'
+    name = f'<tspan class="layer" dx="8">{escape(box.name)}</tspan>' if box.name else ""
     return (
-        f'<rect class="body" width="{width}" height="{height}" rx="5"/>'
-        f'<rect class="head" width="{width}" height="{HEADER_HEIGHT}" rx="5" fill="{colour}"/>'
-        f'<text class="op" x="8" y="15">{escape(box.face.title)}'
+        f'<rect class="body" {size}/><rect class="head" {size} fill="{colour}"/>'
+        f'<text class="op" x="8" y="15">{escape(box.face.title)}{name}</text>'
     )
 
 
-def _header(box: Box, width: int, colour: str) -> str:
-    name = f'<tspan class="layer" dx="8">{escape(box.name)}</tspan>' if box.name else ""
-    return f"{_titled(box, width, HEADER_HEIGHT, colour)}{name}</text>"
+def _plate(box: Box, colour: str) -> str:
+    """A box without its text. Its body takes the fill and the outline of whatever uses it."""
 
+    def band(top: int, height: int, fill: str) -> str:
+        return f'<rect y="{top}" width="{box.width}" height="{height}" rx="5" fill="{fill}" stroke="none"/>'
 
-def _closed(box: Box, colour: str) -> str:
-    parts = [_titled(box, box.width, box.height, colour), "</text>"]
+    size = f'width="{box.width}" height="{box.height}" rx="5"'
+    parts = [f"<rect {size}/>", band(0, HEADER_HEIGHT, colour)]
     if box.face.kind == "group":
-        parts.insert(0, f'<rect class="body" x="4" y="4" width="{box.width}" height="{box.height}" rx="5"/>')
+        parts.insert(0, f'<rect x="4" y="4" {size}/>')
+    if box.face.activation:
+        parts.append(band(box.height - ACTIVATION_HEIGHT, ACTIVATION_HEIGHT, FAMILY_COLOURS["activation"]))
+    return "".join(parts)
+
+
+def _lettering(box: Box) -> str:
+    parts = [f'<text class="op" x="8" y="15">{escape(box.face.title)}</text>']
     lines = [(' class="layer"', box.name)] if box.name else []
     for row, (style, line) in enumerate([*lines, *(("", line) for line in box.face.lines)], start=1):
         parts.append(f'<text{style} x="8" y="{HEADER_HEIGHT + row * LINE_HEIGHT - 1}">{escape(line)}</text>')
     if box.face.activation:
-        parts.append(
-            f'<rect y="{box.height - ACTIVATION_HEIGHT}" width="{box.width}" height="{ACTIVATION_HEIGHT}" rx="5" '
-            f'fill="{FAMILY_COLOURS["activation"]}"/>'
-            f'<text class="fused" x="8" y="{box.height - 5}">{escape(box.face.activation)}</text>'
-        )
+        parts.append(f'<text class="fused" x="8" y="{box.height - 5}">{escape(box.face.activation)}</text>')
     return "".join(parts)

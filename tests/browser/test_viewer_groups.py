@@ -63,6 +63,12 @@ def selected(page):
     return page.locator(".canvas .selected").get_attribute("data-target")
 
 
+def numbers_in(tree, attribute):
+    """Of each transform, or of each stroke of a path."""
+    strokes = [stroke for each in tree.iter() for stroke in each.get(attribute, "").split("M") if stroke]
+    return [[int(number) for number in re.findall(r"-?\d+", stroke)] for stroke in strokes]
+
+
 def test_a_click_in_the_picture_opens_that_block(view, block):
     page = view(NET, "")
     page.locator(f'.architecture a[href="#block={block}"]').click()
@@ -103,15 +109,8 @@ def test_the_browser_and_the_file_draw_alike(view, own_site, source):
     shown = ElementTree.fromstring(
         page.locator(".canvas svg").evaluate("svg => new XMLSerializer().serializeToString(svg)")
     )
-    for tag, attribute in (("g", "transform"), ("path", "d")):
-        figures = [
-            sorted(
-                [int(n) for n in re.findall(r"-?\d+", each.get(attribute))]
-                for each in tree.iter(SVG + tag)
-                if each.get(attribute)
-            )
-            for tree in (file, shown)
-        ]
+    for attribute in ("transform", "d"):
+        figures = [numbers_in(tree, attribute) for tree in (file, shown)]
         assert len(figures[0]) == len(figures[1]) > 3
         for one in figures[0]:
             assert any(other == pytest.approx(one, abs=1) for other in figures[1] if len(other) == len(one))

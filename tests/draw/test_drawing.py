@@ -167,7 +167,7 @@ def test_groups_are_the_architectures_blocks_and_repeats_share_a_layout(tmp_path
     assert {f"{repeated.id}.{number}" for number in (1, repeated.repeats)} <= {level.key for level in drawing.levels}
     assert len({level.layout for level in drawing.levels}) < 20
     assert not any(re.search(r"ops \d+ to", box.face.title) for box in drawing.boxes)
-    assert to_svg(drawing, drawing.most_open()).count('class="node') <= MOST_OPEN_BOXES + len(drawing.most_open())
+    assert to_svg(drawing, drawing.most_open()).count("transform=") <= MOST_OPEN_BOXES + len(drawing.most_open())
 
 
 def test_chains_and_residual_blocks_need_no_graphviz(monkeypatch):
@@ -192,7 +192,7 @@ def test_a_tensor_that_every_layer_reads_has_one_lane():
 def test_the_longest_edges_of_a_tangle_are_cut_and_the_caption_says_so():
     drawing = drawn(wired([[at, max(at - 50, 0)] for at in range(110)]))
     assert re.fullmatch(r"Only the dashed ends are drawn of \d+ long edges\.", caption(drawing))
-    assert to_svg(drawing, ()).count('class="dashed"') == drawing.count_cut_edges()
+    assert to_svg(drawing, ()).count("v14") == 2 * drawing.count_cut_edges()
 
 
 def function(name, callee=None, **fields):
