@@ -44,10 +44,16 @@ class Grouper:
         for index in wiring.order:
             node = wiring.nodes[index]
             if node.folded_into is None:
-                # Tracing leaves constants that nothing reads, which would float beside the network.
-                is_idle = ends and not (node.inputs or node.calls or wiring.children[index] or index in ends)
+                is_idle = ends and index not in ends and self._floats(index)
                 parts.setdefault("other" if is_idle and node.part == "model" else node.part, []).append(index)
         return parts
+
+    def _floats(self, index: int) -> bool:
+        """Tracing leaves constants and reads of weights that nothing uses, which no edge would join to the network."""
+        node = self._wiring.nodes[index]
+        if node.calls or self._wiring.children[index] or (node.inputs and not node.outputs):
+            return False
+        return all(self._wiring.tensors[tensor].kind in ("constant", "variable") for tensor in node.inputs)
 
     def _members(self, nodes: list[int], blocks: Sequence[Block], smallest: int) -> list[Member]:
         free = set(nodes)

@@ -91,21 +91,19 @@ class Drafter:
                 self._spots[member] = spot
                 box = make_box(self.faces.node(member), member, self._names.of_node(member))
             else:
-                level = len(self.drafts)
-                box = make_box(self.faces.group(member), level, self._name(self._add_level(member, spot, [])))
+                box = make_box(self.faces.group(member), len(self.drafts), self._name(member))
+                self._add_level(member, spot, [])
             boxes.append(self._add(box))
         return draft
 
-    def _name(self, draft: Draft) -> str:
-        group = draft.group
+    def _name(self, group: Group) -> str:
         if group.is_aside:
             return ""
         first, last = group.members[0], group.members[-1]
         if isinstance(first, Group) and isinstance(last, Group) and first.repeats and last.repeats:
-            names = self._names.shared_by(first.nodes), self._names.shared_by(last.nodes)
-            if all(names):
-                return name_range(*names)
-        name = self._names.of_group(group.nodes)
+            name = name_range(self._names.ends_of(first.nodes)[0], self._names.ends_of(last.nodes)[1])
+        else:
+            name = name_range(*self._names.ends_of(group.nodes))
         return "" if name.rpartition("/")[2] == group.label else name
 
     def _connect_nodes(self, fed: dict[int, Spot]) -> None:

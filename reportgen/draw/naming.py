@@ -1,9 +1,10 @@
 """The short names that a model's author gave its layers, without what frameworks and converters add."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from reportgen.core.ops import family
@@ -13,7 +14,7 @@ from reportgen.core.topology import Wiring
 Path = tuple[str, ...]
 _LONGEST_NAME = 26
 _LONGEST_OUTER_SCOPE = 18
-_LONGEST_RANGE = 36
+_LONGEST_RANGE = 42
 _DEEPEST_SCOPE = 12
 _MOST_FUSED_NAMES = 64
 _SHARE_IN_A_COMMON_SCOPE = 0.8
@@ -117,25 +118,34 @@ class Names:
     def of_node(self, index: int) -> str:
         return _short(self.paths[index])
 
-    def shared_by(self, nodes: Sequence[int]) -> str:
-        """The scope or the stem, as block_3 is of block_3_expand, that all the named ones have."""
+    @cached_property
+    def _in_order(self) -> list[Path]:
+        return sorted(self.paths.values())
+
+    def _count_under(self, scopes: Path) -> int:
+        past = (*scopes[:-1], f"{scopes[-1]}\0")
+        return bisect_left(self._in_order, past) - bisect_left(self._in_order, scopes)
+
+    def ends_of(self, nodes: Sequence[int]) -> tuple[str, str]:
+        """The first and the last name in a group. Both are the scope or the stem that its layers share, if any."""
         paths = [path for index in nodes if (path := self.paths[index])]
         if not paths:
-            return ""
-        first, last = min(paths), max(paths)
-        scopes = _common_start(first, last)
-        if len(scopes) == len(first):
-            return _short(scopes)
-        words = [first[len(scopes)], last[len(scopes)]]
-        stem = "_".join(_common_start(*(word.split("_") for word in words)))
-        is_counted = all(word[len(stem) + 1 :].isdigit() or word == stem for word in words)
-        return _short((*scopes, stem) if stem and not is_counted else scopes)
+            return "", ""
+        least, greatest = min(paths), max(paths)
+        scopes = _common_start(least, greatest)
+        depth = len(scopes)
+        if depth == len(least) or (scopes and self._count_under(scopes) <= 2 * len(paths)):
+            return _short(scopes), _short(scopes)
+        if stem := _shared_stem(least[depth], greatest[depth]):
+            return _short((*scopes, stem)), _short((*scopes, stem))
+        return cut(paths[0][depth]), cut(paths[-1][depth])
 
-    def of_group(self, nodes: Sequence[int]) -> str:
-        if shared := self.shared_by(nodes):
-            return shared
-        named = [path for index in nodes if (path := self.paths[index])]
-        return name_range(cut(named[0][0]), cut(named[-1][0])) if named else ""
+
+def _shared_stem(one: str, other: str) -> str:
+    """block_3 for block_3_add and block_3_expand, but nothing for conv_1 and conv_2, which are only counted."""
+    stem = "_".join(_common_start(one.split("_"), other.split("_")))
+    is_counted = all(name == stem or name[len(stem) + 1 :][:1].isdigit() for name in (one, other))
+    return "" if is_counted and not stem[-1:].isdigit() else stem
 
 
 def name_range(first: str, last: str) -> str:

@@ -134,6 +134,13 @@ def test_arrows_follow_edges_and_reach_every_branch(view, block):
     expect(box(page, f"group={block}.3")).to_contain_class("open selected")
 
 
+def test_only_the_selected_nodes_own_edges_light_up(view):
+    page = view(NET, "#node-0-22")  # one of three that read the same tensor
+    expect(page.locator(".canvas .lit")).to_have_count(2)
+    page.keyboard.press("Escape")
+    expect(page.locator(".canvas .lit")).to_have_count(0)
+
+
 def test_reload_back_and_a_new_tab_show_the_same(view, block):
     page = view(NET)
     steps = [

@@ -213,6 +213,13 @@ def test_wrappers_are_passed_and_unused_functions_are_not_drawn():
     assert drawings[0].boxes[2].face.lines == ("input 2",)
 
 
+def test_a_weight_that_is_read_for_nothing_is_set_aside():
+    graph = function("net")
+    graph.tensors.append(Tensor("read", 3, "float32", [2], 8, None, "intermediate"))
+    graph.nodes.append(Node("read", "ReadVariableOp", [1], [3]))
+    assert titles(drawn(graph)) == ["input", "output", "MatMul", "unused by the outputs"]
+
+
 def test_a_file_shows_every_op_with_a_legend():
     report = read_model(SAMPLES / "detector/finder_int8.tflite")
     [drawing] = draw_model(report)

@@ -3,7 +3,7 @@
 import pytest
 
 from reportgen.core.topology import Wiring
-from reportgen.draw.naming import Names, cut
+from reportgen.draw.naming import Names, cut, name_range
 from tests.builders.wirings import chain
 
 
@@ -42,11 +42,12 @@ def test_a_layer_has_its_authors_name(op, name, short):
         (["mixed/a/conv", "mixed/b/conv"], "mixed"),
         (["conv2d_1", "conv2d_2"], "conv2d_1 … conv2d_2"),
         (["dense", "norm"], "dense … norm"),
+        (["body/conv_1_dw", "body/conv_2_pw"], "conv_1_dw … conv_2_pw"),
     ],
 )
 def test_a_group_has_what_its_layers_share(layers, name):
-    every = [f"net/{layer}/Relu" for layer in (*layers, "x", "y")]
-    assert names_of(every, ["Relu"] * len(every)).of_group(range(len(layers))) == name
+    every = [f"net/{layer}/Relu" for layer in (*layers, *(f"body/{other}" for other in "xyz"), "u", "v")]
+    assert name_range(*names_of(every, ["Relu"] * len(every)).ends_of(range(len(layers)))) == name
 
 
 def test_long_names_keep_the_end_where_they_differ():
