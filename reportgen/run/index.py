@@ -28,7 +28,7 @@ def gather_index(build: Build, found: Discovery, units: Collection[Unit]) -> Ind
         title=build.settings.title,
         models=models,
         failed=failed,
-        skipped=sorted(chain(found.skipped, *(unit.skipped for unit in units)), key=by_source),
+        skipped=sorted(found.skipped, key=by_source),
         removed=build.pairing.removed(diffs, {item.source for item in failed}) if build.pairing else [],
         files=sorted({name for unit in units for name in unit.files}),
     )

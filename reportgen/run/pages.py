@@ -28,7 +28,7 @@ class Outcome:
     def note(self) -> str:
         if self.reused:
             return "unchanged"
-        return "failed" if self.unit.failed else "skipped" if self.unit.skipped else ""
+        return "failed" if self.unit.failed else ""
 
 
 def report_on(build: Build, file: ModelFile) -> Outcome:
@@ -40,7 +40,7 @@ def report_on(build: Build, file: ModelFile) -> Outcome:
 
     build.warm_up()
     read = build.reader.read(file, sha256)
-    unit = Unit(failed=read.failed, skipped=read.skipped, verdict_keys=read.verdict_keys)
+    unit = Unit(failed=read.failed, verdict_keys=read.verdict_keys)
     note_consulted(unit, file.folder, read.consulted)
     records = checks.attach(sorted(read.records), build.cache.verifications(file.source))
     unit.verifications = checks.done

@@ -21,7 +21,6 @@ class Reading:
     sha256: str = ""
     reports: list[Report] = field(default_factory=list)
     failed: list[Omission] = field(default_factory=list)
-    skipped: list[Omission] = field(default_factory=list)
     consulted: list[Path] = field(default_factory=list)
 
 

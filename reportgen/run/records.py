@@ -28,7 +28,6 @@ class Records:
     """Empty after a failure that is not the model's and may not happen again, so that the result is never cached."""
     records: list[StoredRecord] = field(default_factory=list)
     failed: list[Omission] = field(default_factory=list)
-    skipped: list[Omission] = field(default_factory=list)
     consulted: list[Path] = field(default_factory=list)
     verdict_keys: list[str] = field(default_factory=list)
 
@@ -76,7 +75,7 @@ def _records_of(file: ModelFile, settings: Settings, asked: Asked, cautious: boo
     """In a worker."""
     reading = examine_file(file, asked.sha256, settings, asked.answers, cautious)
     records = [StoredRecord(report.source, report.sha256, to_json(report)) for report in reading.reports]
-    return Records(reading.sha256, records, reading.failed, reading.skipped, reading.consulted)
+    return Records(reading.sha256, records, reading.failed, reading.consulted)
 
 
 def read_here(file: ModelFile, settings: Settings) -> Reading:

@@ -28,7 +28,6 @@ class Unit(msgspec.Struct):
 
     entries: list[Entry] = []
     failed: list[Omission] = []
-    skipped: list[Omission] = []
     files: dict[str, str] = {}
     consulted: list[str] = []
     """Further files that the result depends on, relative to the input folder."""
@@ -88,7 +87,7 @@ def digest_if_readable(path: Path, folder: Path) -> str | None:
 
 def seal_of(unit: Unit, key: str, folder: Path) -> str:
     others = [digest_if_readable(folder / name, folder) for name in unit.consulted]
-    return fingerprint(key, others, unit.entries, unit.failed, unit.skipped, unit.files, unit.consulted)
+    return fingerprint(key, others, unit.entries, unit.failed, unit.files, unit.consulted)
 
 
 class Cache:
