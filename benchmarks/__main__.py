@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.browsers import Browser
+from benchmarks.containers import container_peaks, container_rows
 from benchmarks.inputs import generated
 from benchmarks.measure import clean_build, median, peak_megabytes, python, reportgen, seconds
 from tests.support import CORPUS, FLOAT, FROZEN, INT8, command, index_of, page_of
@@ -162,6 +163,14 @@ def large_pages(browser, scratch):
         row(name, f"{elapsed * 1000:.0f} ms")
 
 
+def containers(browser, scratch):
+    folder = generated("containers")
+    for measured in container_rows(folder, scratch):
+        longer(*measured, "")
+    large, small = container_peaks(folder, scratch)
+    row("Memory, 1 GB `.litertlm`", f"{large:.0f} MB", f"25 MB one {small:.0f} MB", f"{large / small:.2f}× the memory")
+
+
 def others(browser, scratch):
     large, networks = generated("scaling"), generated("networks")
     tflite = CORPUS / "tflite"
@@ -190,7 +199,8 @@ def others(browser, scratch):
 
 
 PARTS = {
-    part.__name__: part for part in (tflite, graphs, networks, rebuild, memory, scaling, pages, large_pages, others)
+    part.__name__: part
+    for part in (tflite, graphs, networks, rebuild, memory, scaling, pages, large_pages, containers, others)
 }
 NEED_CORPUS = ("tflite", "graphs", "rebuild", "pages", "others")
 

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 
+from benchmarks.containers import make_inputs
 from tests.builders.tflite import convolutions, transformer, with_outside_weights
 from tests.support import PROJECT
 
@@ -63,5 +64,5 @@ def scaling(folder):
 if __name__ == "__main__":
     name = sys.argv[1]
     (FOLDER / name).mkdir(parents=True, exist_ok=True)
-    {"networks": networks, "heavy": heavy, "scaling": scaling}[name](FOLDER / name)
+    {"networks": networks, "heavy": heavy, "scaling": scaling, "containers": make_inputs}[name](FOLDER / name)
     (FOLDER / f"{name}.done").touch()
