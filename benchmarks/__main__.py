@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import verifying
 from benchmarks.browsers import Browser
 from benchmarks.containers import container_peaks, container_rows
 from benchmarks.inputs import generated
@@ -171,6 +172,19 @@ def containers(browser, scratch):
     row("Memory, 1 GB `.litertlm`", f"{large:.0f} MB", f"25 MB one {small:.0f} MB", f"{large / small:.2f}× the memory")
 
 
+def verify(browser, scratch):
+    ours, theirs = verifying.times()
+    faster("`verify`, MobileNetV2 with 50 samples", ours, "`compare_model`", theirs, "2×")
+    many, few = verifying.peaks()
+    row(
+        "Its memory with 500 samples",
+        f"{many:.0f} MB",
+        f"50 samples {few:.0f} MB",
+        f"{many / few:.2f}× the memory",
+        "1×",
+    )
+
+
 def others(browser, scratch):
     large, networks = generated("scaling"), generated("networks")
     tflite = CORPUS / "tflite"
@@ -200,7 +214,7 @@ def others(browser, scratch):
 
 PARTS = {
     part.__name__: part
-    for part in (tflite, graphs, networks, rebuild, memory, scaling, pages, large_pages, containers, others)
+    for part in (tflite, graphs, networks, rebuild, memory, scaling, pages, large_pages, containers, verify, others)
 }
 NEED_CORPUS = ("tflite", "graphs", "rebuild", "pages", "others")
 
