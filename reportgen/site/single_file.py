@@ -1,7 +1,7 @@
 """A built site as one HTML file.
 
 The first page is live. The others wait in <noscript>, which a browser skips as plain text when scripts are on and
-shows one after another when they are off. Whatever several pages share is held once. pages.js turns them.
+shows one after another when they are off. Whatever several pages share is held once. site-pages.js turns them.
 """
 
 import posixpath

@@ -12,6 +12,13 @@ from reportgen.settings import Settings
 from reportgen.site.addresses import is_own_path
 
 _THEME_STYLE = "assets/theme.css"
+_VIEWER_PARTS = "graph layout wires painter saving gestures minimap address steps search bars stage session"
+_JOINED = {
+    "site.css": ["site.css", "site-summary.css", "site-catalogue.css", "site-card.css"],
+    "tables.js": ["site-pages.js", "tables-cells.js", "tables.js", "index-chart.js", "index-catalogue.js"],
+    "canvas.js": [*(f"viewer-{part}.js" for part in _VIEWER_PARTS.split()), "model-data.js", "canvas.js"],
+}
+"""Published as one file each, so that a page makes few requests and a user's own base.html need not list the parts."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,14 @@ class Theme:
 
     def files(self) -> dict[str, bytes]:
         return default_files() | dict(self.overrides)
+
+    def assets(self) -> dict[str, bytes]:
+        """As they are published, by path in the site."""
+        assets = {name: content for name, content in self.files().items() if name.startswith("assets/")}
+        for name, parts in _JOINED.items():
+            texts = [decode_document(assets.pop(f"assets/{part}")) for part in parts]
+            assets[f"assets/{name}"] = "\n".join(texts).encode()
+        return assets
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

@@ -77,6 +77,10 @@ def test_ops_are_filtered_by_their_names_alone(catalogue):
     expect(page.locator("#ops [role=status]")).to_have_text("0 rows")
 
 
+def test_a_figure_at_an_assumed_size_is_a_hollow_dot(catalogue):
+    expect(catalogue("?y=macs").locator(".mark.qualified text")).to_have_text(["shapes_frozen.pb"])
+
+
 def test_chart_has_labels_without_scripts(catalogue):
     expect(catalogue(java_script_enabled=False).locator(".mark text")).to_have_count(3)
 

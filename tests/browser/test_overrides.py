@@ -50,3 +50,18 @@ def test_overrides_reach_their_own_pages(open_address, tmp_path, output):
         with page.expect_download() as download:
             page.get_by_role("link", name="Terms").click()
         assert download.value.path().read_bytes() == b"Be kind."
+
+
+def test_a_base_template_of_ones_own_needs_only_the_first_releases_assets(open_address, tmp_path):
+    scripts = "".join(
+        f'<script src="{{{{ root }}}}assets/{name}.js"></script>'
+        for name in ("core", "tables", "canvas", "panel", "viewer", "search", "start")
+    )
+    (tmp_path / "theme").mkdir()
+    (tmp_path / "theme/base.html").write_text(f"<!doctype html><body>{{% block main %}}{{% endblock %}}{scripts}")
+    one_op().save(tmp_path / "models/net.tflite")
+    result = build(tmp_path / "models", tmp_path / "site", Settings(templates=str(tmp_path / "theme")))
+    page = open_address(result.open_this.as_uri(), tmp_path.as_uri())
+    page.locator(".models").get_by_role("link", name="net.tflite").click()
+    page.locator("#nodes tbody a").click()
+    expect(page.locator(".panel")).to_contain_text("RELU")

@@ -1,15 +1,17 @@
 """A model's findings, in brief."""
 
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.core.model import Finding
 from reportgen.core.record.index import VerdictLine
-from reportgen.core.text import plural, some_of
+from reportgen.core.text import plural
 
 NOUNS = {"error": "error", "warning": "warning", "info": "note"}
 """By severity, the gravest first."""
+_LONGEST_MESSAGE = 120
 _TONES: dict[str, Literal["bad", "warning", "neutral"]] = {"error": "bad", "warning": "warning", "info": "neutral"}
 
 
@@ -42,5 +44,5 @@ def verdicts(findings: list[Finding]) -> Iterator[VerdictLine]:
     if groups := by_severity(findings):
         counts = ", ".join(plural(len(group), NOUNS[severity]) for severity, group in groups.items())
         severity, gravest = next(iter(groups.items()))
-        codes = some_of(dict.fromkeys(finding.code for finding in gravest), 3)
-        yield VerdictLine("findings", "Findings", _TONES[severity], counts, f"{counts}: {codes}", "findings")
+        first = textwrap.shorten(gravest[0].message, _LONGEST_MESSAGE, placeholder=" …")
+        yield VerdictLine("findings", "Findings", _TONES[severity], counts, f"{counts}. {first}", "findings")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reportgen.core.record.index import Entry, HeadlineFigure
 from reportgen.core.text import rounded_count, size_text
@@ -25,6 +25,8 @@ class Cell:
     link: str = ""
     details: str = ""
     note: str = ""
+    is_qualified: bool = False
+    """Whether it holds only for an assumed size or for one signature."""
 
 
 @dataclass
@@ -72,7 +74,9 @@ def figure_columns(families: list[Family]) -> list[Column]:
             rank = _FIGURE_RANKS.get(figure.key, _OTHER_FIGURE_RANK)
             column = columns.setdefault(figure.key, Column(figure.key, figure.label, "number", rank))
             difference = variants.figure_difference(figure, reference)
-            column.cells[entry.source] = Cell(figure.value, figures.cell_text(figure), difference)
+            column.cells[entry.source] = Cell(
+                figure.value, figures.cell_text(figure), difference, is_qualified=bool(figure.assumption)
+            )
             if isinstance(figure.value, str):
                 column.kind = "text"
             elif _is_size(figure):
@@ -80,7 +84,9 @@ def figure_columns(families: list[Family]) -> list[Column]:
     for column in columns.values():
         if column.numbers:
             spell, base = (size_text, 2) if column.key in sizes else (rounded_count, 10)
-            column.dimension = dimension(column.key, column.heading, column.numbers, spell, base)
+            plain = dimension(column.key, column.heading, column.numbers, spell, base)
+            qualified = {source for source, cell in column.cells.items() if cell.is_qualified}
+            column.dimension = replace(plain, qualified=qualified)
     return list(columns.values())
 
 

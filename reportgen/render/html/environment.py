@@ -106,10 +106,6 @@ def render(theme: Theme, name: str, **context: Any) -> bytes:
 
 def render_alone(theme: Theme, name: str, **context: Any) -> bytes:
     """A page that is no part of a site, such as a diff. Its styles, and all that overrides link to, are inside it."""
-    files = theme.files()
+    assets = theme.assets()
     page = render(theme, name, root="", is_alone=True, **context).decode()
-    return (
-        Inliner({path for path in files if path.startswith("assets/")}, files.__getitem__)
-        .whole_page(page, name)
-        .encode()
-    )
+    return Inliner(assets, assets.__getitem__).whole_page(page, name).encode()

@@ -14,7 +14,7 @@ from reportgen.render.html.picture import InlinePicture, inline_picture
 from reportgen.site.addresses import PAGE_TO_TOP
 
 _MOST_INPUTS, _MOST_OUTPUTS = 3, 4
-# In pixels, as summary.css sets them at a width of 1280.
+# In pixels, as site-summary.css sets them at a width of 1280.
 _HEAD_HEIGHT, _PORT_HEIGHT, _VERDICT_HEIGHT = 290, 28, 22
 
 

@@ -17,7 +17,7 @@ from reportgen.site.theme import Theme
 
 def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, bytes]:
     """`index.files` lists the models' files. The published index lists these too."""
-    files = {name: content for name, content in theme.files().items() if name.startswith("assets/")}
+    files = theme.assets()
     files |= card.images if card else {}
     files[NO_JEKYLL] = b""
     files |= {INDEX_SCHEMA: _json_schema(Index), RECORD_SCHEMA: _json_schema(Report)}
@@ -31,7 +31,6 @@ def index_files(index: Index, theme: Theme, card: Card | None) -> dict[str, byte
         changes=changes.index_changes(index) if index.diffs else None,
         catalogue=catalogue(index),
         op_rows=op_rows(index.models),
-        page_scripts=["chart", "catalogue"],
     )
     files["assets/models.js"] = models_script(index.models)
     files[INDEX_DATA] = to_json(replace(index, files=sorted({*index.files, *files, INDEX_DATA})))

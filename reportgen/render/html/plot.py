@@ -33,7 +33,7 @@ def percent(share: float) -> str:
 
 
 def frame(label: str, across: Scale, up: Scale, content: Iterable[str]) -> Markup:
-    """chart.js draws the same."""
+    """index-chart.js draws the same."""
     parts = [f'<div class="chart" role="img" aria-label="{escape(label)}"><svg>']
     for share, text in up.ticks:
         y = percent(1 - share)

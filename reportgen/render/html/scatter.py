@@ -1,7 +1,7 @@
-"""The index's chart of one figure against another. This places each model on each axis, and chart.js picks two."""
+"""The index's chart of two figures. This places each model on each axis, and index-chart.js picks two."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from markupsafe import Markup, escape
@@ -23,6 +23,8 @@ class Dimension:
     scale: Scale
     places: dict[str, float]
     """By source. A model that lacks the figure has none."""
+    qualified: Collection[str] = ()
+    """The models whose figure holds only under some condition."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def _dots(across: Dimension, up: Dimension, points: list[Point]) -> Iterator[str
             labelled.append((start, y))
             side = 'dx="-9" text-anchor="end"' if is_leftward else 'dx="9"'
             label = f'<text x="{percent(x)}" y="{percent(y)}" dy="4" {side}>{escape(printable(point.label))}</text>'
+        doubt = " qualified" if point.source in across.qualified or point.source in up.qualified else ""
         yield (
-            f'<g class="mark {point.style}"><title>{escape(printable(point.source))}</title>'
+            f'<g class="mark {point.style}{doubt}"><title>{escape(printable(point.source))}</title>'
             f'<circle cx="{percent(x)}" cy="{percent(y)}" r="5"/>{label}</g>'
         )

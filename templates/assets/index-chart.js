@@ -60,7 +60,8 @@ reportgen.Chart = (() => {
   function mark({ row, cells }, x, y, room) {
     const link = find(row, "a", HTMLAnchorElement);
     const figures = cells.map((cell) => `${cell.dataset.label}: ${cell.firstChild?.textContent}`);
-    const attributes = { class: `mark ${row.dataset.style}`, "data-href": link.getAttribute("href") ?? "" };
+    const doubt = cells.some((cell) => "qualified" in cell.dataset) ? " qualified" : "";
+    const attributes = { class: `mark ${row.dataset.style}${doubt}`, "data-href": link.getAttribute("href") ?? "" };
     const title = shape("title", {}, [link.textContent, ...figures].join("\n"));
     const group = shape("g", attributes, title, shape("circle", { cx: x, cy: y, r: RADIUS }));
     if (room) {
@@ -120,7 +121,7 @@ reportgen.Chart = (() => {
       this.frame.setAttribute("aria-label", `${up.title} against ${across.title}`);
       const unlabelled = 2 * dots.length - taken.length;
       const hint = unlabelled ? " Point at a dot for its name, or filter." : "";
-      this.status.textContent = `${withCommas(dots.length)} of ${withCommas(rows.length)} have both figures.${hint}`;
+      this.status.textContent = `${withCommas(dots.length)} of ${withCommas(rows.length)} are plotted.${hint}`;
     }
   }
 
