@@ -44,8 +44,9 @@ bench: $(VENV)/installed  ## Time reportgen beside its peers; ONLY="tflite pages
 	$(BIN)/python -m benchmarks $(ONLY)
 
 fuzz: $(VENV)/installed  ## Build 12,000 damaged models, and compare 2,400 mutated ones
-	REPORTGEN_FUZZ_CASES=12000 $(BIN)/python -m pytest -q tests/run/test_fuzz.py
+	REPORTGEN_FUZZ_CASES=12000 $(BIN)/python -m pytest -q tests/run/test_fuzz.py tests/containers/test_fuzz.py \
+		tests/formats/tflite/targets/test_kernels.py
 	REPORTGEN_MUTATIONS=2400 $(BIN)/python -m pytest -q tests/compare/test_sameness.py
 
 sweep: $(VENV)/installed  ## Convert every real graph of the shared sets, and run the scripts on their pages
-	REPORTGEN_SWEEP=1 $(BIN)/python -m pytest -q tests/run/test_convert_sweep.py
+	REPORTGEN_SWEEP=1 $(BIN)/python -m pytest -q tests/run/test_convert_sweep.py tests/formats/graphdef/convert/test_generated.py

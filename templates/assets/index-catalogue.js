@@ -110,7 +110,7 @@ reportgen.Catalogue = (() => {
       this.chart?.draw(this.shown, this.columns);
     }
 
-    /** Hides the columns that matter least until the table fits, but none that the reader chose, sorts or filters by. */
+    /** Hides the columns that matter least until the table fits, but none that the reader chose or is using. */
     fitColumns() {
       const inUse = [this.order?.key, ...this.menus.filter((menu) => menu.value).map((menu) => menu.name)];
       /** @param {{ header: HTMLElement }} column */

@@ -4,7 +4,8 @@
 /** @typedef {{ href: string, text: string, note: string, isExact: boolean }} Hit */
 /** @typedef {(query: string, showEarly: (hits: Hit[]) => boolean) => Promise<Hit[]>} Search */
 /** @typedef {[source: string, page: string, ops: string[]]} ListedModel */
-/** @typedef {{ graphs: [nodes: string[], tensors: string[]][], keys: [text: string, kind: string, id: string][] }} Names */
+/** @typedef {[text: string, kind: string, id: string]} Key */
+/** @typedef {{ graphs: [nodes: string[], tensors: string[]][], keys: Key[] }} Names */
 
 reportgen.search = (() => {
   const { element, find, load, failure, withCommas, address, folderOf } = reportgen.core;

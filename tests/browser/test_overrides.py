@@ -57,8 +57,11 @@ def test_a_base_template_of_ones_own_needs_only_the_first_releases_assets(open_a
         f'<script src="{{{{ root }}}}assets/{name}.js"></script>'
         for name in ("core", "tables", "canvas", "panel", "viewer", "search", "start")
     )
+    styles = "".join(f'<link rel="stylesheet" href="{{{{ root }}}}assets/{name}.css">' for name in ("site", "viewer"))
     (tmp_path / "theme").mkdir()
-    (tmp_path / "theme/base.html").write_text(f"<!doctype html><body>{{% block main %}}{{% endblock %}}{scripts}")
+    (tmp_path / "theme/base.html").write_text(
+        f"<!doctype html>{styles}<body>{{% block main %}}{{% endblock %}}{scripts}"
+    )
     one_op().save(tmp_path / "models/net.tflite")
     result = build(tmp_path / "models", tmp_path / "site", Settings(templates=str(tmp_path / "theme")))
     page = open_address(result.open_this.as_uri(), tmp_path.as_uri())

@@ -125,6 +125,7 @@ def test_index_sorts_filters_groups_and_plots(visit):
     page.get_by_label("Filter models").fill("")
     page.get_by_label("Filter ops").fill("while")
     expect(page.locator("#ops tbody tr").first).to_contain_text("loop.tflite")
+    page.get_by_label("Figure to plot upwards").select_option("macs")
     page.locator(".chart .mark", has_text="large.tflite").locator("circle").click()
     expect(page.locator("h1")).to_have_text("large.tflite")
 

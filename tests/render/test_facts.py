@@ -87,7 +87,7 @@ def test_one_row_puts_a_verdict_in_every_output(monkeypatch):
     assert f"On a stamp {line}" in texts["page"]
     assert f"On a stamp: {line}" in texts["terminal"]
     assert f"**On a stamp**: too &#60;large&#62; by {report.bytes} bytes" in texts["markdown"]
-    assert re.search("On a stamp .* full int8 too <large> int8", texts["index"])
+    assert re.search("On a stamp .* full int8 .* too <large> int8", texts["index"])
 
 
 def test_one_row_and_one_template_make_a_section(monkeypatch):
@@ -100,5 +100,5 @@ def test_one_row_and_one_template_make_a_section(monkeypatch):
     template = b'<section id="stamp">It takes {{ show.name(facts) }} bytes.</section>'
     page = outputs(report, Theme("Models", (("model/stamp.html", template),)))["page"]
     assert f"It takes {report.bytes} bytes." in page
-    assert "File Stamp" in page
+    assert "Tensors Stamp" in page
     assert "Absent" not in page

@@ -15,6 +15,7 @@ from reportgen import build, read_model
 from tests.builders import graphs
 from tests.builders.graphs import v1
 from tests.builders.hostile import NAMES, hostile_model
+from tests.builders.tflite import one_op
 from tests.links import Page, broken_links
 from tests.running import load_graph
 from tests.support import FROZEN, contents, page_of, published, records_of, run
@@ -92,8 +93,9 @@ def test_markdown(models, tmp_path):
     } == {9}
 
 
-def test_snippets(models, tmp_path):
-    report = read_model(models / FILE)
+@pytest.mark.parametrize("name", NAMES)
+def test_snippets(tmp_path, name):
+    report = read_model(one_op(input_name=name, output_name=f"{name}!").save(tmp_path / FILE))
     calls = {
         node.func.id
         for node in ast.walk(ast.parse(report.snippets["python"]))

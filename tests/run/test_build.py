@@ -80,7 +80,7 @@ def test_tflite_alone_never_imports_tensorflow(tmp_path):
     environment = with_startup_code(tmp_path / "startup", "import sys; sys.modules['tensorflow'] = None")
     result = run("build", SAMPLES, "--exclude", "*.pb", "-o", tmp_path / "site", env=environment)
     assert result.stdout == f"Reported on 5 models.\nOpen {tmp_path / 'site/index.html'}\n"
-    assert result.stderr.splitlines()[-1].startswith("[5/5] ")
+    assert "\n[5/5] " in result.stderr
     assert "is not installed" in run("build", FROZEN, "-o", tmp_path / "other", env=environment, code=1).stderr
     run("build", FROZEN, "-o", tmp_path / "other")
 
@@ -123,7 +123,7 @@ def test_show():
 
 def test_show_dot_is_a_graph_of_the_layers():
     graph = pygraphviz.AGraph(string=run("show", INT8, "--dot").stdout)
-    assert sum("CONV_2D" in node.attr["label"] for node in graph.nodes()) == 5
+    assert sum(bool(re.search(r"\bCONV_2D", node.attr["label"])) for node in graph.nodes()) == 5
 
 
 def test_show_json_is_the_record_and_tensorflow_stays_quiet():

@@ -8,7 +8,7 @@ from reportgen.core.record.index import Entry, PortSummary
 from reportgen.render.facts.names import network_name, ways_to_name
 
 # From the source towards the most reduced. Any other form comes before the compiled ones.
-_FORMS = ("float32", "fake-quantized", "float16", "weight-only", "dynamic-range", "mixed", "int16x8")
+_FORMS = ("float32", "fake-quantized", "float16", "float8", "weight-only", "dynamic-range", "mixed", "int16x8")
 # Folding norms into weights changes the count by about this much at most.
 _PARAMETER_SLACK = 0.12
 

@@ -18,7 +18,7 @@ from reportgen.site.addresses import family_anchor
 
 _MOST_PORTS = 2
 _MOST_USERS_IN_SIGHT = 4
-_POINT_STYLES = {"float32": "float", "float16": "float", "fake-quantized": "float", "opaque": "compiled"}
+_POINT_STYLES = dict.fromkeys(("float32", "float16", "float8", "fake-quantized"), "float") | {"opaque": "compiled"}
 
 
 @dataclass(frozen=True)
