@@ -77,7 +77,8 @@ def _doubts(model: TfliteModel, flaws: Sequence[Finding]) -> Iterator[str]:
         yield f"An input has no size, and TFLite Micro cannot resize it. {GIVE_A_SIZE}"
     if model.misstates_shapes or any(map(_reshapes_wrongly, model.graphs)):
         yield "Some shapes are stored wrongly or not at all, and TFLite Micro does not work them out."
-    if any(_has_varying_shapes(graph, at in model.entries) for at, graph in enumerate(model.graphs)):
+    entries = set(model.entries)
+    if any(_has_varying_shapes(graph, at in entries) for at, graph in enumerate(model.graphs)):
         yield "Some shapes change as it runs, and TFLite Micro keeps the stored ones."
     if model.external_bytes:
         yield "Its weights are in another file."
