@@ -10,6 +10,7 @@ import pytest
 
 from tests.builders.devices import int8_chain
 from tests.builders.tflite import one_op
+from tests.project.test_github import run_step
 from tests.run.faults import build_beside_a_good_model, sabotage
 from tests.support import records_of, run, with_startup_code
 
@@ -94,3 +95,21 @@ def test_costly_verdict_is_asked_once_for_each_model(tmp_path):
     int8_chain("RELU6").save(path)
     assert asked_so_far() == 3
     assert len(json.loads((tmp_path / "site/.reportgen.json").read_text())["verdicts"]) == 1
+
+
+def test_action_asks_for_targets(tmp_path):
+    pytest.importorskip("tflite_micro")
+    one_op().save(tmp_path / "models/net.tflite")
+    assert run_step("build", tmp_path, targets="cpu, micro\n")[0] == 0
+    assert [target["asked"] for target in records_of(tmp_path / "site")["net.tflite"]["targets"].values()] == [
+        True,
+        True,
+    ]
+    assert "of arena" in (tmp_path / "summary").read_text()
+
+
+def test_losing_a_target_breaks_callers_only_if_it_was_asked_for(tmp_path):
+    pytest.importorskip("tflite_micro")
+    old, new = (one_op(op).save(tmp_path / op / "net.tflite") for op in ("RELU", "RELU_N1_TO_1"))
+    run("diff", old, new)
+    assert "no longer runs on TFLite Micro" in run("diff", old, new, "--target", "micro", code=1).stdout

@@ -31,7 +31,7 @@ def verdicts(report: Report) -> Iterator[VerdictLine]:
         return
     brief = "exceeded" if any(check.outcome == "exceeded" for check in failing) else "unknown"
     text = f"Not within {len(failing)} of {plural(len(report.budgets), 'limit')}: "
-    text += "; ".join(f"{check.label} ({check.value_text} against {check.limit_text})" for check in failing)
+    text += "; ".join(f"{check.label} ({check.value_text}, budget {check.limit_text})" for check in failing)
     yield VerdictLine("budget", "Budget", "bad", brief, f"{text}.", "budget")
 
 
