@@ -48,7 +48,7 @@ class Format(ABC):
     takes_stated_ports: ClassVar[bool] = False
     """Whether the settings can choose its inputs and outputs."""
     is_heavy: ClassVar[bool] = False
-    """Whether its library takes so long to import that one worker alone should."""
+    """Whether its library takes so long to import that few workers should."""
     fragile_library: ClassVar[str | None] = None
     """One that may crash on a malformed model, and that a `cautious` examination does not hand the model to."""
     tools: ClassVar[Mapping[str, Tool]] = {}

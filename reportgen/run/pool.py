@@ -16,7 +16,8 @@ from reportgen.run.process import WorkerProcess
 
 Result = TypeVar("Result")
 
-_HEAVY_SLOT = 0
+# Loading TensorFlow in one more worker pays once there are this many graphs left for each that has it.
+_HEAVY_STEPS_PER_WORKER = 8
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Task(Generic[Result]):
     priority: tuple[int, int] = (0, 0)
     """Higher goes first."""
     is_heavy: bool = False
-    """Whether it imports TensorFlow, which only one worker does."""
+    """Whether it imports TensorFlow, which as few workers as pays should."""
     say: Callable[[str], None] | None = None
     """Hears what the task tells of its progress."""
 
@@ -47,9 +48,11 @@ class Pool:
         self._closed = False
         self._workers: dict[int, WorkerProcess] = {}
         self._busy: set[int] = set()
+        self._heavy_slots = {0}
+        self._heavy_steps: set[Future[Any]] = set()
         self._queues: dict[bool, list[tuple[int, int, int, Task[Any], Future[Any]]]] = {True: [], False: []}
         self._sequence = itertools.count()
-        # Apart, so that those who wait for the heavy worker never leave the others without work.
+        # Apart, so that those who wait for a heavy worker never leave the others without work.
         self._threads = {is_heavy: ThreadPoolExecutor(self.size + 2) for is_heavy in (True, False)}
 
     def __enter__(self) -> Self:
@@ -92,18 +95,29 @@ class Pool:
     def start(self, steps: Callable[[], Result], is_heavy: bool = False) -> Future[Result]:
         """Run a function that waits for tasks, in a thread of this process. Only a few run at once."""
         try:
-            return self._threads[is_heavy].submit(steps)
+            future = self._threads[is_heavy].submit(steps)
         except RuntimeError as error:
             raise _cannot_start(error) from error
+        if is_heavy:
+            self._heavy_steps.add(future)
+            future.add_done_callback(self._heavy_steps.discard)
+        return future
 
     def _dispatch(self) -> None:
-        while self._queues[True] and _HEAVY_SLOT not in self._busy:
-            self._begin(_HEAVY_SLOT, *heapq.heappop(self._queues[True])[-2:])
-        # Running workers before new ones, and the heavy one last of each.
-        free = (slot for slot in range(self.size) if slot not in self._busy)
-        for slot in sorted(free, key=lambda slot: (slot not in self._workers, slot == _HEAVY_SLOT)):
-            while self._queues[False] and slot not in self._busy:
-                self._begin(slot, *heapq.heappop(self._queues[False])[-2:])
+        for slot in sorted(self._heavy_slots):
+            self._fill(slot, is_heavy=True)
+        # Running workers before new ones, and the heavy ones last of each.
+        slots = sorted(range(self.size), key=lambda slot: (slot not in self._workers, slot in self._heavy_slots))
+        for slot in slots:
+            self._fill(slot, is_heavy=False)
+        for slot in (slot for slot in slots if slot not in self._busy and self._queues[True]):
+            if len(self._heavy_steps) >= _HEAVY_STEPS_PER_WORKER * len(self._heavy_slots):
+                self._heavy_slots.add(slot)
+                self._fill(slot, is_heavy=True)
+
+    def _fill(self, slot: int, is_heavy: bool) -> None:
+        while self._queues[is_heavy] and slot not in self._busy:
+            self._begin(slot, *heapq.heappop(self._queues[is_heavy])[-2:])
 
     def _begin(self, slot: int, task: Task[Result], future: Future[Result]) -> None:
         try:
