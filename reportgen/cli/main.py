@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import io
 import os
 import signal
@@ -75,4 +76,6 @@ def _drop_output() -> None:
 def run_as_program() -> None:
     # A cancelled CI job gets the same clean-up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The parent makes few cycles, and looking for them is a tenth of a short run.
+    gc.set_threshold(200_000)
     sys.exit(main())

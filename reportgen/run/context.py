@@ -1,40 +1,45 @@
 """What every step of one build shares."""
 
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from threading import Lock
 
 from msgspec.structs import replace
 
-from reportgen.compare.releases import Pairing
 from reportgen.discover.cards import CardFile, CardFinder
+from reportgen.discover.walk import Discovery
 from reportgen.run import tasks
 from reportgen.run.copies import Reader
 from reportgen.run.downloads import Downloads
+from reportgen.run.gate import Gate
 from reportgen.run.pool import Pool, Task
 from reportgen.run.progress import Progress
 from reportgen.settings import Settings
 from reportgen.site.cache import Cache, digest_if_readable, fingerprint, program_fingerprint
 from reportgen.site.folder import SiteFolder
-from reportgen.site.theme import Theme
+from reportgen.site.theme import load_theme
 from reportgen.site.verdicts import Verdicts
 
 
-@dataclass
 class Build:
-    settings: Settings
-    theme: Theme
-    pairing: Pairing | None
-    site: SiteFolder | None
-    """None when only the index's data is wanted."""
-    cache: Cache
-    verdicts: Verdicts
-    pool: Pool
-    reader: Reader
-    cards: CardFinder
-    downloads: Downloads
-    progress: Progress
-    _warmed_up: Lock = field(default_factory=Lock)
+    def __init__(
+        self,
+        found: Discovery,
+        settings: Settings,
+        site: SiteFolder | None,
+        gate: Gate | None,
+        pool: Pool,
+        progress: Progress,
+    ) -> None:
+        """Without a `site`, only the index's data is made. This reads the baseline."""
+        self.settings, self.site, self.pool, self.progress = settings, site, pool, progress
+        self.theme = load_theme(settings)
+        self.cards = CardFinder(found, settings)
+        self.downloads = Downloads(settings.download_url, found.files)
+        self.cache = Cache(site)
+        self.verdicts = Verdicts(self.cache.verdicts)
+        self.reader = Reader(found, settings, pool, self.verdicts)
+        self.pairing = gate.pair(found, settings, pool, self.verdicts) if gate else None
+        self._warmed_up = Lock()
 
     def key(self, card: CardFile | None, *inputs: object) -> str:
         """Changes whenever a page made from this card and these inputs might."""

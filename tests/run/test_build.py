@@ -13,7 +13,7 @@ import pygraphviz
 import pytest
 
 from reportgen import build, read_model
-from reportgen.run import build as build_module
+from reportgen.run import warnings
 from tests.builders.tflite import one_op, transformer
 from tests.links import Page, broken_links
 from tests.support import (
@@ -153,7 +153,7 @@ def test_terminal_gets_a_progress_bar(tmp_path):
 
 def test_warning_near_the_limits_of_pages(tmp_path, monkeypatch):
     assert build(INT8, tmp_path / "site").warnings == []
-    monkeypatch.setattr(build_module, "PAGES_SITE_BYTES", 100_000)
+    monkeypatch.setattr(warnings, "PAGES_SITE_BYTES", 100_000)
     assert "GitHub Pages" in build(INT8, tmp_path / "site").warnings[0]
     assert (tmp_path / "site/.nojekyll").exists()
 
