@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 JS := .ci/js
 SAMPLES := tests/samples/models --config tests/samples/reportgen.toml
 
-.PHONY: help demo test lint sample sample-models bench fuzz sweep
+.PHONY: help demo test lint sample pictures sample-models bench fuzz sweep
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -35,6 +35,9 @@ lint: $(VENV)/installed $(JS)/node_modules/installed  ## Check the Python, its i
 sample: $(VENV)/installed  ## Refresh sample_output/
 	$(BIN)/reportgen build $(SAMPLES) -o sample_output
 	rm sample_output/.reportgen.json
+
+pictures: demo  ## Take the README's pictures again
+	$(BIN)/python -m tests.samples.photograph site
 
 sample-models: $(VENV)/installed  ## Train the sample models again
 	$(BIN)/python tests/samples/make.py

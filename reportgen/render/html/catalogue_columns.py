@@ -1,16 +1,18 @@
 """The columns of the catalogue that depend on what its models have: metrics, figures and verdicts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from reportgen.core.record.index import Entry, HeadlineFigure
-from reportgen.core.text import rounded_count, size_text
+from reportgen.core.text import rounded_count, shorten, size_text
 from reportgen.render.facts import figures, metrics, variants
 from reportgen.render.facts.families import Family
 from reportgen.render.html.scatter import Dimension, dimension
 
 _MOST_METRICS = 24
+_LONGEST_NOTE = 28
 # Where the table is too wide, a column of a higher rank is the first to go.
 _FIGURE_RANKS = {"bytes": 0, "macs": 3, "parameters": 6, "runtime": 7, "ops": 8}
 _OTHER_FIGURE_RANK, _VERDICT_RANK, _FIRST_METRIC_RANK, _MINOR_RANK = 4, 2, 1, 5
@@ -103,8 +105,7 @@ def verdict_columns(entries: list[Entry]) -> list[Column]:
                 column.rank = _VERDICT_RANK
             link = f"{entry.page}#{line.section}"
             # On two lines, "runs (predicted)" leaves the column narrow.
-            word, bracket, note = line.brief.partition(" (")
-            column.cells[entry.source] = Cell(
-                line.brief, word, None, line.tone, link, line.text, bracket.strip() + note
-            )
+            word, *rest = re.split(r" (?=\()|, ", line.brief, maxsplit=1)
+            note = shorten("".join(rest), _LONGEST_NOTE)
+            column.cells[entry.source] = Cell(line.brief, word, None, line.tone, link, line.text, note)
     return list(columns.values())

@@ -1,5 +1,6 @@
 """What a model's page says above its sections."""
 
+import math
 from dataclasses import dataclass
 
 from reportgen.core.record.index import Overview, VerdictLine
@@ -14,8 +15,9 @@ from reportgen.render.html.picture import InlinePicture, inline_picture
 from reportgen.site.addresses import PAGE_TO_TOP
 
 _MOST_INPUTS, _MOST_OUTPUTS = 3, 4
-# In pixels, as site-summary.css sets them at a width of 1280.
-_HEAD_HEIGHT, _PORT_HEIGHT, _VERDICT_HEIGHT = 290, 28, 22
+# As site-summary.css sets them at a width of 1280.
+_HEAD_PIXELS, _FIGURES_PIXELS, _PORT_PIXELS, _LINE_PIXELS = 226, 54, 28, 22
+_LETTERS_BESIDE_FIGURES, _LETTERS_IN_A_LINE = 36, 150
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,12 @@ def first_screen(report: Report, card: Card | None, download: str | None) -> Fir
     model, table = overview(report), port_table(report)
     verdicts = [*model.verdicts, *container.verdicts(report), *findings.verdicts(report.findings)]
     first_ports = {"Input": few(table.inputs, _MOST_INPUTS), "Output": few(table.outputs, _MOST_OUTPUTS)}
+    identity = _identity(report, card or Card())
     port_rows = sum(len(side.shown) + min(side.hidden, 1) for side in first_ports.values())
-    above = _HEAD_HEIGHT + _PORT_HEIGHT * port_rows + _VERDICT_HEIGHT * len(verdicts)
+    lines = [identity.title + identity.lead, model.ports_caveat]
+    above = _height_above(report.source, lines, port_rows, verdicts)
     return FirstScreen(
-        identity=_identity(report, card or Card()),
+        identity=identity,
         overview=model,
         state=interface.freezing_state(report),
         download=download,
@@ -71,6 +75,14 @@ def first_screen(report: Report, card: Card | None, download: str | None) -> Fir
         ends=ends_facts(report),
         alternatives=interface.alternatives(report),
     )
+
+
+def _height_above(source: str, paragraphs: list[str], port_rows: int, verdicts: list[VerdictLine]) -> int:
+    """An estimate, so that the picture can be drawn for the room that is left."""
+    head = _HEAD_PIXELS if len(source) <= _LETTERS_BESIDE_FIGURES else _HEAD_PIXELS + _FIGURES_PIXELS
+    lines = sum(math.ceil(len(text) / _LETTERS_IN_A_LINE) for text in paragraphs)
+    half_lines = sum(math.ceil(2 * len(each.label + each.text) / _LETTERS_IN_A_LINE) for each in verdicts)
+    return head + _PORT_PIXELS * port_rows + _LINE_PIXELS * (lines + math.ceil(half_lines / 2))
 
 
 def _identity(report: Report, card: Card) -> Identity:
