@@ -26,21 +26,26 @@ reportgen.Painter = (() => {
     for (const child of children) layer.append(child);
   }
 
-  /** @param {Box} box @param {string} activationColour */
-  function contents({ name, lines, activation, width, height }, activationColour) {
+  /** @param {Element | null} part @param {string} colour Setting it, even to what it is, makes the browser restyle. */
+  function fill(part, colour) {
+    if (part && part.getAttribute("fill") !== colour) part.setAttribute("fill", colour);
+  }
+
+  /** @param {Box} box */
+  function contents({ name, lines, activation, width, height }) {
     const texts = (name ? [name, ...lines] : lines).map((line, row) =>
       shape("text", { x: 8, y: HEADER_HEIGHT + (row + 1) * LINE_HEIGHT - 1 }, line),
     );
     if (name) texts[0].classList.add("layer");
     if (!activation) return texts;
-    const band = { y: height - ACTIVATION_HEIGHT, width, height: ACTIVATION_HEIGHT, rx: 5, fill: activationColour };
+    const band = { class: "band", y: height - ACTIVATION_HEIGHT, width, height: ACTIVATION_HEIGHT, rx: 5 };
     return [...texts, shape("rect", band), shape("text", { class: "fused", x: 8, y: height - 5 }, activation)];
   }
 
   /** One box's elements. Of an open group, that is its header. */
   class Sprite {
-    /** @param {Placed} placed @param {string} tooltip @param {string} activationColour */
-    constructor({ box, isOpen, width, height }, tooltip, activationColour) {
+    /** @param {Placed} placed @param {string} tooltip */
+    constructor({ box, isOpen, width, height }, tooltip) {
       this.isOpen = isOpen;
       this.width = width;
       this.head = shape("rect", { class: "head", width, height: HEADER_HEIGHT, rx: 5 });
@@ -50,14 +55,16 @@ reportgen.Painter = (() => {
       const classes = ["node", box.kind, isOpen && "open", box.change].filter(Boolean).join(" ");
       this.element = shape("g", { class: classes, "data-target": box.target }, shape("title", {}, tooltip));
       if (box.level && !isOpen) this.element.append(shape("rect", { class: "body", x: 4, y: 4, width, height, rx: 5 }));
-      this.element.append(body, this.head, title, this.figure, ...(isOpen ? [] : contents(box, activationColour)));
+      this.element.append(body, this.head, title, this.figure, ...(isOpen ? [] : contents(box)));
+      this.band = this.element.querySelector(".band");
       if (isOpen) title.append(shape("tspan", { class: "layer", dx: 8 }, box.name));
       if (box.level) this.element.append(shape("text", { class: "op", x: width - 15, y: 15 }, isOpen ? "−" : "+"));
     }
 
-    /** @param {Mark} mark */
-    colour([colour, figure]) {
-      if (this.head.getAttribute("fill") !== colour) this.head.setAttribute("fill", colour);
+    /** @param {Mark} mark @param {string} [bandColour] */
+    colour([colour, figure], bandColour = colour) {
+      fill(this.head, colour);
+      fill(this.band, bandColour);
       if (this.figure.textContent !== figure) this.figure.textContent = figure;
     }
   }
@@ -127,10 +134,10 @@ reportgen.Painter = (() => {
     /** @param {number} graph @param {Placed} placed */
     add(graph, placed) {
       const { kind, item, title, name } = placed.box;
-      const { data, stored } = this.drawings;
+      const { data } = this.drawings;
       const tooltip =
         kind === "group" ? `${title} ${name}` : data.cells(kind === "node" ? kind : "tensor", graph, item).name;
-      const sprite = new Sprite(placed, String(tooltip), stored.activationColour);
+      const sprite = new Sprite(placed, String(tooltip));
       this.sprites.set(placed.box, sprite);
       this.boxes.append(sprite.element);
       return sprite;
@@ -138,7 +145,10 @@ reportgen.Painter = (() => {
 
     /** @param {Scene} scene @param {Colouring} colouring */
     colour({ graph }, colouring) {
-      for (const [box, sprite] of this.sprites) sprite.colour(this.drawings.mark(colouring, graph.index, box));
+      // A fused activation has its own colour only among the ops'. Elsewhere that would read as a value.
+      const { colourings, activationColour } = this.drawings.stored;
+      const band = colouring === colourings[0] ? activationColour : undefined;
+      for (const [box, sprite] of this.sprites) sprite.colour(this.drawings.mark(colouring, graph.index, box), band);
     }
 
     /** @param {Scene} scene @param {Place} place */

@@ -142,3 +142,16 @@ def test_training_machinery_and_folded_nodes_are_reachable(visit):
     page.keyboard.press("Enter")
     expect(page.locator(".panel")).to_contain_text("Folded into Conv2D conv2/Conv2D")
     expect(page.locator(".canvas .selected .layer")).to_have_text("conv2")
+
+
+def test_each_colouring_paints_whole_boxes_with_the_colours_of_its_legend(visit):
+    page = visit("detector/finder_int8.tflite", "#graph&open=all")
+    palettes = set()
+    for key in ("op", "type", "macs", "bytes"):
+        page.get_by_label("Colour by").select_option(key)
+        parts = ".canvas .node:not(.input, .output) " + (".head" if key == "op" else ":is(.head, .band)")
+        fills = page.eval_on_selector_all(parts, "all => all.map((part) => getComputedStyle(part).fill)")
+        legend = page.eval_on_selector_all(".viewer .legend i", "all => all.map((swatch) => swatch.style.background)")
+        assert set(fills) <= set(legend)
+        palettes.add(tuple(fills))
+    assert len(palettes) == 4
