@@ -2,7 +2,10 @@
 "use strict";
 
 /** @typedef {"node" | "tensor"} ItemKind */
-/** @typedef {Column & { values: Cell[], picks: number[] }} StoredColumn A pick counts from 1, and 0 is the next new value. */
+/**
+ * A pick counts from 1, and 0 is the next new value.
+ * @typedef {Column & { values: Cell[], picks: number[] }} StoredColumn
+ */
 /**
  * @typedef {object} StoredNodes
  * @property {number[][]} inputs

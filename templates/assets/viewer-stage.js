@@ -9,7 +9,12 @@ reportgen.Stage = class {
   /** What the scene was made for. */
   shown = "";
 
-  /** @param {HTMLElement} root @param {Drawings} drawings @param {() => void} onMoved @param {(box?: Box) => void} onPick */
+  /**
+   * @param {HTMLElement} root
+   * @param {Drawings} drawings
+   * @param {() => void} onMoved
+   * @param {(box?: Box) => void} onPick
+   */
   constructor(root, drawings, onMoved, onPick) {
     const { find } = reportgen.core;
     this.drawings = drawings;

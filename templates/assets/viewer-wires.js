@@ -6,7 +6,7 @@
  * @typedef {{ path: string, isDashed: boolean, label: string, labelAt: number[], tensors: number[], source?: Box,
  *   target?: Box }} Wire
  * @typedef {{ x: number, enter: number, leave: number, heading: number }} Stop A straight stretch through one row.
- * @typedef {{ start?: number, end?: number, tensors: number[] }} Strand Its ends are given where they are in open groups.
+ * @typedef {{ start?: number, end?: number, tensors: number[] }} Strand Only an end at an open group is given.
  */
 
 reportgen.wiresOf = (() => {
