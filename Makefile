@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 JS := .ci/js
 SAMPLES := tests/samples/models --config tests/samples/reportgen.toml
 
-.PHONY: help demo test lint sample pictures sample-models bench fuzz sweep
+.PHONY: help compiled demo test lint sample pictures sample-models bench fuzz sweep
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -18,10 +18,14 @@ $(JS)/node_modules/installed: $(JS)/package-lock.json
 	cd $(JS) && npm ci --no-audit --no-fund
 	touch $@
 
-demo: $(VENV)/installed  ## Build site/ from the sample models
+# Where PYTHONDONTWRITEBYTECODE is set, every worker process would otherwise compile the source again.
+compiled: $(VENV)/installed
+	$(BIN)/python -m compileall -q reportgen
+
+demo: compiled  ## Build site/ from the sample models
 	$(BIN)/reportgen build $(SAMPLES) -o site
 
-test: $(VENV)/installed  ## Run the tests
+test: compiled  ## Run the tests
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
 
 lint: $(VENV)/installed $(JS)/node_modules/installed  ## Check the Python, its imports and the JavaScript; needs Node.js
@@ -42,11 +46,11 @@ pictures: demo  ## Take the README's pictures again
 sample-models: $(VENV)/installed  ## Train the sample models again
 	$(BIN)/python tests/samples/make.py
 
-bench: $(VENV)/installed  ## Time reportgen beside its peers; ONLY="tflite pages" picks parts
+bench: compiled  ## Time reportgen beside its peers; ONLY="tflite pages" picks parts
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	$(BIN)/python -m benchmarks $(ONLY)
 
-fuzz: $(VENV)/installed  ## Build 12,000 damaged models, and compare 2,400 mutated ones
+fuzz: compiled  ## Build 12,000 damaged models, and compare 2,400 mutated ones
 	REPORTGEN_FUZZ_CASES=12000 $(BIN)/python -m pytest -q tests/run/test_fuzz.py tests/containers/test_fuzz.py \
 		tests/formats/tflite/targets/test_kernels.py
 	REPORTGEN_MUTATIONS=2400 $(BIN)/python -m pytest -q tests/compare/test_sameness.py

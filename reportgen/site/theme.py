@@ -14,7 +14,7 @@ from reportgen.site.addresses import is_own_path
 _THEME_STYLE = "assets/theme.css"
 _VIEWER_PARTS = "graph layout wires painter saving gestures minimap address steps search bars stage session"
 _JOINED = {
-    "site.css": ["site.css", "site-summary.css", "site-catalogue.css", "site-card.css"],
+    "site.css": ["site.css", "site-charts.css", "site-summary.css", "site-catalogue.css", "site-card.css"],
     "tables.js": ["site-pages.js", "tables-cells.js", "tables.js", "index-chart.js", "index-catalogue.js"],
     "canvas.js": [*(f"viewer-{part}.js" for part in _VIEWER_PARTS.split()), "model-data.js", "canvas.js"],
 }

@@ -6,7 +6,7 @@ import pytest
 
 from reportgen import Settings, UsageError, build
 from tests.links import Page
-from tests.support import page_of, run
+from tests.support import contents, page_of, run
 
 
 def themed(tmp_path, **files):
@@ -81,3 +81,17 @@ def test_diff_page_has_the_same_overrides_inside_it(models, tmp_path):
     html = (tmp_path / "diff.html").read_text()
     assert ("color: teal" in html, html.count("data:image/png;base64,bG9nbw==")) == (True, 2)
     assert Page(tmp_path / "diff.html").loads == set()
+
+
+def test_kept_templates_change_no_page(models, tmp_path, monkeypatch):
+    def built(name, settings=None):
+        build(models, tmp_path / name, settings, jobs=1)
+        return contents(tmp_path / name)
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    first = built("first")
+    assert list(tmp_path.glob("cache/reportgen/*.cache"))
+    assert built("themed", themed(tmp_path, index_html="Ours"))["index.html"] == b"Ours"
+    assert built("again") == first
+    monkeypatch.setenv("XDG_CACHE_HOME", str(models / "net.tflite"))
+    assert built("without") == first

@@ -5,6 +5,7 @@ import re
 import traceback
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateSyntaxError
@@ -16,6 +17,7 @@ from reportgen import __version__
 from reportgen.core import text
 from reportgen.errors import UsageError
 from reportgen.render.facts import figures, parts, ports
+from reportgen.render.html.compiled import template_cache
 from reportgen.site.references import Inliner
 from reportgen.site.theme import Theme, default_files
 
@@ -66,6 +68,7 @@ def environment(theme: Theme) -> ImmutableSandboxedEnvironment:
 
     made = ImmutableSandboxedEnvironment(
         loader=FunctionLoader(load),
+        bytecode_cache=template_cache(Path(__file__).read_bytes()),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

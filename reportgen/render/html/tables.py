@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-import numpy as np
 from markupsafe import Markup, escape
 
 from reportgen.core.model import Graph, Node, Quantization, Tensor
 from reportgen.core.record.report import Report
-from reportgen.core.text import count_text, printable, shape_text, value_text
+from reportgen.core.text import count_text, float32_text, printable, shape_text, value_text
 from reportgen.formats.table import FORMATS
 from reportgen.formats.traits import Traits
 from reportgen.render.facts import nodes, tensors
@@ -17,6 +16,7 @@ from reportgen.render.facts import nodes, tensors
 # These are for readers without scripts. Longer tables have their first rows in the page, and go on in a listing.
 _WHOLE_TABLE_ROWS = 1000
 _FIRST_ROWS = 100
+_FEW_SCALES = 128
 _MOST_DETAIL_BYTES = 16_000
 
 
@@ -207,9 +207,16 @@ def _scale_cell(quantization: Quantization) -> Cell:
     text, scales = tensors.scale_text(quantization), quantization.scale
     if not scales:
         return text
-    # numpy gives the same shortest digits as float32_text, and is quicker over thousands.
-    details = ", ".join(np.array(scales, np.float32).astype(str).tolist()) if len(scales) > 1 else ""
-    return Measure(text, _short(min(scales)), details)
+    return Measure(text, _short(min(scales)), _every_scale(scales) if len(scales) > 1 else "")
+
+
+def _every_scale(scales: list[float]) -> str:
+    """numpy gives the same digits, and repays its import over the long rows of a large model."""
+    if len(scales) <= _FEW_SCALES:
+        return ", ".join(map(float32_text, scales))
+    import numpy as np
+
+    return ", ".join(np.array(scales, np.float32).astype(str).tolist())
 
 
 def _zero_point_cell(quantization: Quantization) -> Cell:
