@@ -40,8 +40,10 @@ def test_corpus_is_whole(corpus_site):
     assert len(index["models"]) == len(list(CORPUS.glob("tflite/*"))) + 2 + len(list(CORPUS.glob("graphs/*"))) + 1
     for source, record in records_of(corpus_site).items():
         assert record["sha256"] in page_of(corpus_site, source).read_text()
-        for graph in record["graphs"]:
-            assert ElementTree.parse(corpus_site / graph["svg"]).getroot().tag.endswith("svg")
+        drawn = [graph for graph in record["graphs"] if graph["svg"]]
+        assert drawn
+        for each in (record["architecture"], *drawn):
+            assert ElementTree.parse(corpus_site / each["svg"]).getroot().tag.endswith("svg")
 
 
 def test_corpus_has_no_broken_link_and_no_local_path(corpus_site):
