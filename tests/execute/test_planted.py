@@ -46,7 +46,7 @@ def test_the_faulty_layer_is_the_first_suspect(networks, tmp_path, reference, na
     misread = [case for case, _, is_explained in cases if not is_explained]
     assert len(cases) >= 15 * each
     assert len(missed) <= 0.05 * len(cases), missed
-    assert len(misread) <= 0.12 * len(cases), misread
+    assert len(misread) <= 0.1 * len(cases), misread
 
 
 @pytest.mark.parametrize("network", NETWORKS)

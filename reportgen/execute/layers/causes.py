@@ -163,10 +163,15 @@ def _is_an_offset(seen: Sequence[Values], channels: int) -> bool:
     # An activation or a range hides the offset wherever it clamps.
     is_free = _is_inside(expected) & _is_inside(actual)
     counts = is_free.sum(axis=0)
-    errors = np.where(is_free, actual - expected, 0)
-    residue = np.where(is_free, errors - errors.sum(axis=0) / np.maximum(counts, 1), 0)
+
+    def about_the_mean(values: Array) -> float:
+        free = np.where(is_free, values, 0)
+        return power(np.where(is_free, free - free.sum(axis=0) / np.maximum(counts, 1), 0))
+
+    # Other weights also give an offset where the inputs vary little, but they change what variation there is.
+    whole = min(power(np.where(is_free, actual - expected, 0)), about_the_mean(expected))
     has_enough = counts.sum() >= _VALUES_FOR_AN_OFFSET * np.count_nonzero(counts)
-    return bool(has_enough) and power(residue) < _OFFSET_LEAVES * power(errors)
+    return bool(has_enough) and about_the_mean(actual - expected) < _OFFSET_LEAVES * whole
 
 
 def _is_inside(values: Array) -> Array:
