@@ -46,19 +46,6 @@ def check_graph(
     return _check_calls(library, main.check(needed, library))
 
 
-def check_objects(meta_graph: Any) -> None:
-    """`tf.saved_model.load` may also run any function of a SavedModel's objects, such as a table's initializer."""
-    library, objects = _by_name(meta_graph.graph_def.library), meta_graph.object_graph_def
-    assets = {index for index, node in enumerate(objects.nodes) if node.HasField("asset")}
-    calls = []
-    for name, function in library.items():
-        if name in objects.concrete_functions:
-            captured = reversed(objects.concrete_functions[name].bound_inputs)
-            arguments = zip(reversed(function.signature.input_arg), captured, strict=False)
-            calls.append((name, frozenset(argument.name for argument, node in arguments if node in assets)))
-    _check_calls(library, calls)
-
-
 def _check_calls(library: _Library, calls: Iterable[_Call]) -> set[str]:
     pending, checked = list(calls), set()
     while pending:

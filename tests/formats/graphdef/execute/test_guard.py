@@ -3,9 +3,8 @@
 import pytest
 import tensorflow as tf
 
-from reportgen.formats.graphdef.execute.guard import Unsafe, check_graph, check_objects
+from reportgen.formats.graphdef.execute.guard import Unsafe, check_graph
 from reportgen.formats.graphdef.execute.harmless import only_computes
-from reportgen.formats.graphdef.read.runtime import SavedModel
 
 v1 = tf.compat.v1
 
@@ -76,20 +75,3 @@ def test_a_file_may_be_read_only_through_a_path_that_the_caller_feeds():
     for fetch, options in (("changed", {"own_files": ["own:0"]}), ("plain", {"fed": ["own:0"]})):
         with pytest.raises(Unsafe, match="not the model's own"):
             check_graph(graph.as_graph_def(), [fetch], **options)
-
-
-@pytest.mark.parametrize("is_asset", [True, False])
-def test_a_function_of_an_object_may_read_only_an_asset(tmp_path, is_asset):
-    (tmp_path / "words.txt").write_text("a\nb\n")
-    module = tf.Module()
-    module.path = tf.saved_model.Asset(str(tmp_path / "words.txt"))
-    module.read = tf.function(
-        lambda: tf.io.read_file(module.path if is_asset else str(tmp_path / "words.txt")), [], autograph=False
-    )
-    tf.saved_model.save(module, str(tmp_path / "saved"))
-    meta_graph = SavedModel.FromString((tmp_path / "saved/saved_model.pb").read_bytes()).meta_graphs[0]
-    if is_asset:
-        assert check_objects(meta_graph) is None
-    else:
-        with pytest.raises(Unsafe, match="ReadFile"):
-            check_objects(meta_graph)
