@@ -11,7 +11,6 @@ from reportgen.core.text import decode_document, path_text
 
 _DIGEST_LENGTH = 16
 _ROLES: dict[FileRole, str] = {
-    "variables": r".*\.(index|data-\d+-of-\d+|ckpt(-\d+)*)",
     "notes": r"(.*/)?((readme|licen[cs]e|notice|copying)[^/]*|[^/]*\.md|\.ds_store|\._[^/]*)",
     # A SavedModel's assets are the files that its tables are filled from.
     "vocabulary": r"assets/.*|.*(label|vocab|token|s(entence)?piece|merges|classes).*",
@@ -41,7 +40,8 @@ def describe_file(name: str, size: int, content: IO[bytes], role: FileRole | Non
 
 def describe_neighbour(model: Path, path: Path) -> PackedFile:
     name = path_text(path.relative_to(model.parent).as_posix())
-    # An old checkpoint is one file, under any name.
-    role: FileRole | None = "variables" if model.name.startswith(f"{path.name}.") else None
+    # A checkpoint's files are named after its graph. An old one is one file.
+    is_checkpoint = re.fullmatch(rf"{re.escape(path_text(model.stem))}(\.index|\.data-\d+-of-\d+)?", name)
+    role: FileRole | None = "variables" if is_checkpoint else None
     with path.open("rb") as file:
         return describe_file(name, path.stat().st_size, file, role)

@@ -43,6 +43,8 @@ class Format(ABC):
     """Whether its first eight bytes tell it for certain."""
     refusals: ClassVar[frozenset[str]] = frozenset()
     """The codes of findings that say that its runtime does not load it, where no target does."""
+    loading_details: ClassVar[tuple[str, ...]] = ()
+    """The keys of `Report.details` whose comma-separated words a caller must give to load it."""
     called_by_position: ClassVar[bool] = False
     """Whether the order of inputs and outputs matters to callers."""
     takes_stated_ports: ClassVar[bool] = False

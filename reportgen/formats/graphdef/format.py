@@ -20,7 +20,9 @@ class GraphFormat(Format):
     runtime = "TensorFlow"
     extensions = frozenset({".pb", ".pbtxt", ".meta"})
     owns_extensions = False
-    refusals = frozenset({"dangling-input", "duplicate-node", "graph-refused"})
+    refusals = frozenset(
+        {"dangling-input", "duplicate-node", "graph-refused", "variables-missing", "variables-damaged"}
+    )
     takes_stated_ports = True
     is_heavy = True
     fragile_library = "tensorflow"
@@ -75,6 +77,7 @@ class MetaGraphFormat(GraphFormat):
 
 class SavedModelFormat(GraphFormat):
     folder_names = ("saved_model.pb", "saved_model.pbtxt")
+    loading_details = ("Tags",)
 
     def folder_files(self, path: Path) -> list[Path] | None:
         if path.name.lower() not in self.folder_names:

@@ -12,6 +12,7 @@ from reportgen.errors import damaged
 from reportgen.formats.graphdef.checkpoints import variables_prefix
 from reportgen.formats.graphdef.model import GraphModel
 from reportgen.formats.graphdef.read.annotations import read_annotations
+from reportgen.formats.graphdef.read.assets import mark_assets
 from reportgen.formats.graphdef.read.graphs import Body, BodyBuilder
 from reportgen.formats.graphdef.read.inference import Inference
 from reportgen.formats.graphdef.read.parse import parse
@@ -37,6 +38,7 @@ def read_graph(source: ModelSource, infer_shapes: bool) -> GraphModel:
     call_order(model.graphs)  # refuses calls nested past the limit before anything follows them
     if metagraph is not None:
         model.signatures = read_signatures(metagraph, bodies[0])
+        mark_assets(metagraph, bodies[0], source.other_files)
         if version := metagraph.meta_info_def.tensorflow_version:
             model.details["Written by TensorFlow"] = version
     objections: list[str] = []
@@ -90,6 +92,7 @@ def _main_metagraph(message: Any, model: GraphModel) -> Any:
         tags = some_of("+".join(other.meta_info_def.tags) for other in others)
         text = f"The SavedModel also holds graphs tagged {tags}, which this report leaves out."
         model.findings.append(Finding("other-metagraphs", "info", text))
+        model.unread.append(f"its graphs tagged {tags}")
     return chosen
 
 
