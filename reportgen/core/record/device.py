@@ -68,6 +68,9 @@ class Target(Struct, kw_only=True):
     flash_bytes: int | None = None
     cycles: int | None = None
     layers: list[LayerCycles] = []
+    whole_ram_bytes: int | None = None
+    whole_flash_bytes: int | None = None
+    """Where the tool's own figures leave something out, what a device needs in all. Budgets go by these."""
 
 
 class SpecialOp(Struct):
