@@ -50,10 +50,11 @@ bench: compiled  ## Time reportgen beside its peers; ONLY="tflite pages" picks p
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	$(BIN)/python -m benchmarks $(ONLY)
 
-fuzz: compiled  ## Build 12,000 damaged models, and compare 2,400 mutated ones
+fuzz: compiled  ## Build 12,000 damaged models, compare 2,400 mutated ones, and plant every fault for verify
 	REPORTGEN_FUZZ_CASES=12000 $(BIN)/python -m pytest -q tests/run/test_fuzz.py tests/containers/test_fuzz.py \
 		tests/formats/tflite/targets/test_kernels.py
 	REPORTGEN_MUTATIONS=2400 $(BIN)/python -m pytest -q tests/compare/test_sameness.py
+	REPORTGEN_FUZZ_CASES=1 $(BIN)/python -m pytest -q tests/execute/test_planted.py
 
 sweep: $(VENV)/installed  ## Convert every real graph of the shared sets, and run the scripts on their pages
 	REPORTGEN_SWEEP=1 $(BIN)/python -m pytest -q tests/run/test_convert_sweep.py tests/formats/graphdef/convert/test_generated.py

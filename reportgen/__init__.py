@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from reportgen.execute.values import probe_model
     from reportgen.settings import ModelSettings, Settings, load_settings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Budget",
     "ModelError",
