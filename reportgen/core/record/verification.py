@@ -68,6 +68,8 @@ class Verification(Struct, kw_only=True):
     samples: int
     layer_samples: int = 0
     """How many of them the layers were measured on."""
+    fitted_to_model: bool = False
+    """Pictures were scaled to the model's own input range, so they cannot show that this range is wrong."""
     outputs: list[OutputCheck]
     shortfalls: list[str] = []
     """Why it does not agree, where every output does."""
