@@ -118,5 +118,8 @@ def refusal_findings(model: TfliteModel, cpu: Target, known: Sequence[Finding]) 
 def deployment_findings(deployment: Deployment) -> Iterator[Finding]:
     declared, computed = deployment.declared_runtime, deployment.computed_runtime
     if version_key(declared) and version_key(computed) > version_key(declared):
-        message = f"The file declares runtime {declared}, but {deployment.forced_by[0]} needs {computed}."
+        message = (
+            f"It needs runtime {computed}, though the file declares {declared}. "
+            f"An older one may refuse it or give wrong results, because of {deployment.forced_by[0]}."
+        )
         yield Finding("runtime-understated", "info", message)

@@ -55,8 +55,6 @@ def traits_of(graph: Graph, node: Node) -> frozenset[str]:
     outputs = [graph.tensors[index] for index in node.outputs]
     options = (f"{name}={value}" if isinstance(value, str) else name for name, value in node.options.items() if value)
     traits = {f"inputs={len(node.inputs)}", *options, *_types(inputs, outputs), *_layout(node, inputs)}
-    if "quantized_bias_type" in node.options:
-        traits.add("quantized_bias_type")
     if node.op == "MUL" and _magnifies([*inputs.values(), *outputs]):
         traits.add("magnifies")
     return frozenset(traits)

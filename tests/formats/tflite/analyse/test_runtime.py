@@ -37,6 +37,14 @@ def test_it_follows_the_types_whatever_the_file_declares(read, builder, minimum,
     assert codes(report) == ["runtime-understated"]
 
 
+def test_bias_type_that_old_runtimes_assume_needs_no_newer_one(read):
+    """The converter names it in every int16x8 model."""
+    builder = dense("int16")
+    plain = read(builder).deployment.minimum_runtime
+    builder.graph.operators[0].builtinOptions.quantizedBiasType = 4  # int64
+    assert read(builder).deployment.minimum_runtime == plain
+
+
 def from_the_future():
     builder = one_op()
     builder.model.operatorCodes[0].version = 99
