@@ -67,6 +67,15 @@ def test_pasted_python_of_the_corpus_runs_or_is_replaced(path, monkeypatch, caps
                 assert capsys.readouterr().out
 
 
+def test_pasted_python_prints_an_empty_result(read, tmp_path, monkeypatch):
+    builder = Builder()
+    x, limit = builder.tensor("x", [4]), builder.tensor("limit", [], data=5)
+    above = builder.op("GREATER", [x, limit], [builder.tensor("above", [4], "bool")])
+    found = builder.op("WHERE", [above], [builder.tensor("found", [1, 1], "int64", shapeSignature=[-1, 1])])
+    code = read(builder.ends([x], [found])).snippets["python"]
+    assert pasted(code, tmp_path, monkeypatch)["output_0"].shape == (0, 1)
+
+
 def test_each_signature_has_its_code(read, tmp_path, monkeypatch):
     uses = read(two_sizes()).signature_uses
     assert [pasted(use.snippets["python"], tmp_path, monkeypatch)["output_0"].shape for use in uses] == [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.core.model import is_open
 from reportgen.core.record.ports import Port
 from reportgen.core.source import ModelSource
 from reportgen.formats.tflite.analyse.snippets.call import Call, label, scaling
@@ -24,18 +25,33 @@ def quantize(real, scale, zero_point, dtype):
 
 """
 
+_FETCH = """
+def fetch(position):
+    output = interpreter.get_output_details()[position]
+    if 0 in output["shape"]:  # get_tensor refuses an empty result
+        return np.empty(output["shape"], output["dtype"])
+    return interpreter.get_tensor(output["index"])
+
+"""
+
 
 def python_snippet(call: Call, source: ModelSource, delegate: str | None, has_loop: bool) -> str:
-    """A loop may never end on zeros."""
+    """On zeros, a loop may never end and a search may find nothing."""
     lines = ["import ml_dtypes"] if any(port.dtype == "bfloat16" for port in (*call.inputs, *call.outputs)) else []
     names = "Interpreter, load_delegate" if delegate else "Interpreter"
     lines += ["import numpy as np", f"from ai_edge_litert.interpreter import {names}", ""]
     if any(map(scaling, call.inputs)):
         lines += _QUANTIZE.split("\n")
+    if call.signature is None and any(map(_may_be_empty, call.outputs)):
+        lines += _FETCH.split("\n")
     lines.append(_loading(source, delegate))
-    maker = "np.ones" if has_loop else "np.zeros"
+    maker = "np.ones" if has_loop or any(map(_may_be_empty, call.outputs)) else "np.zeros"
     lines += _by_position(call, maker) if call.signature is None else _by_signature(call, maker)
     return "\n".join(lines) + "\n"
+
+
+def _may_be_empty(output: Port) -> bool:
+    return is_open(output.working_shape)
 
 
 def _loading(source: ModelSource, delegate: str | None) -> str:
@@ -53,7 +69,11 @@ def _by_position(call: Call, maker: str) -> Iterator[str]:
         yield _data(port, maker)
         yield f"interpreter.set_tensor({port.index}, {_as_stored(port)})"
     yield from ("interpreter.invoke()", "")
-    yield from _results(call, [f"interpreter.get_tensor({port.index})" for port in call.outputs])
+    yield from _results(call, [_fetching(position, port) for position, port in enumerate(call.outputs)])
+
+
+def _fetching(position: int, output: Port) -> str:
+    return f"fetch({position})" if _may_be_empty(output) else f"interpreter.get_tensor({output.index})"
 
 
 def _by_signature(call: Call, maker: str) -> Iterator[str]:
