@@ -11,7 +11,7 @@ from reportgen.core.record.device import Memory, Placement
 from reportgen.core.text import some_of
 from reportgen.core.topology import callees, reach
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.ops import PRECOMPILED
+from reportgen.formats.tflite.ops import NEEDS_SCRATCH, PRECOMPILED
 from reportgen.formats.tflite.sizes import GIVE_A_SIZE, has_open_input
 
 _ALIGNMENT = 16
@@ -20,16 +20,6 @@ _STEPS_PER_BUCKET = 16
 # Comparisons of two tensors. Reached only when thousands are alive at once.
 _MOST_WORK = 20_000_000
 _CONTROL_FLOW = ("IF", "WHILE", "CALL_ONCE")
-_NEEDS_SCRATCH = (
-    "LSTM",
-    "UNIDIRECTIONAL_SEQUENCE_LSTM",
-    "SVDF",
-    "TRANSPOSE_CONV",
-    "MEAN",
-    "SUM",
-    "REDUCE_MAX",
-    "MIRROR_PAD",
-)
 
 
 class _TooTangled(Exception):
@@ -169,7 +159,7 @@ def _left_out(model: TfliteModel) -> list[str]:
         "The arena's tail: the runtime's bookkeeping, per-channel multipliers and variable tensors.",
         "Scratch buffers of kernels, which depend on the target. Optimized kernels such as CMSIS-NN ask for more.",
     ]
-    if scratch := sorted(ops.intersection(_NEEDS_SCRATCH)):
+    if scratch := sorted(ops.intersection(NEEDS_SCRATCH)):
         notes[-1] += f" Even the reference kernels need some for {some_of(scratch, 8)}."
     if not ops.isdisjoint(PRECOMPILED):
         notes.append("Memory that the accelerator uses for the compiled part.")

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 from reportgen.core.model import Finding, Graph, Node, elements, is_open
 from reportgen.core.record.device import Fallback, Target
 from reportgen.core.text import some_of
+from reportgen.core.topology import callees, reach
 from reportgen.formats.tflite.model import TfliteModel
-from reportgen.formats.tflite.ops import PRECOMPILED
+from reportgen.formats.tflite.ops import NEEDS_SCRATCH, PRECOMPILED
 from reportgen.formats.tflite.sizes import FOR_STATED_SHAPES, GIVE_A_SIZE, has_open_input
 from reportgen.formats.tflite.targets import kernels
+
+VARYING_SHAPES = "Some shapes change as it runs, and TFLite Micro keeps the stored ones."
 
 _TAKE_ANY_TYPE = frozenset({"IF", "WHILE", "CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"})
 # TFLite Micro reads no axis of a bias, and has custom ops that LiteRT lacks.
@@ -77,9 +80,10 @@ def _doubts(model: TfliteModel, flaws: Sequence[Finding]) -> Iterator[str]:
         yield f"An input has no size, and TFLite Micro cannot resize it. {GIVE_A_SIZE}"
     if model.misstates_shapes or any(map(_reshapes_wrongly, model.graphs)):
         yield "Some shapes are stored wrongly or not at all, and TFLite Micro does not work them out."
-    entries = set(model.entries)
-    if any(_has_varying_shapes(graph, at in entries) for at, graph in enumerate(model.graphs)):
-        yield "Some shapes change as it runs, and TFLite Micro keeps the stored ones."
+    if has_varying_shapes(model):
+        yield VARYING_SHAPES
+    if ops := some_of(_idle_scratch_ops(model)):
+        yield f"TFLite Micro runs only the first signature, and may crash on loading another that has {ops}."
     if model.external_bytes:
         yield "Its weights are in another file."
     for flaw in flaws:
@@ -99,7 +103,18 @@ def _reshapes_wrongly(graph: Graph) -> bool:
     return any(len({elements(graph.tensors[index].working_shape) for index in pair}) > 1 for pair in ends)
 
 
-def _has_varying_shapes(graph: Graph, is_entry: bool) -> bool:
+def _idle_scratch_ops(model: TfliteModel) -> list[str]:
+    run = reach([0], lambda at: callees(model.graphs[at]))
+    idle = (graph for at, graph in enumerate(model.graphs) if at not in run)
+    return sorted({node.op for graph in idle for node in graph.nodes} & NEEDS_SCRATCH)
+
+
+def has_varying_shapes(model: TfliteModel) -> bool:
+    entries = set(model.entries)
+    return any(_varies(graph, at in entries) for at, graph in enumerate(model.graphs))
+
+
+def _varies(graph: Graph, is_entry: bool) -> bool:
     if is_entry and has_open_input(graph):
         return False  # they follow the input's, which stays as it is stored
     results = (graph.tensors[index] for node in graph.nodes if node.origin == "builtin" for index in node.outputs)

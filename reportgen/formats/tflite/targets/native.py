@@ -23,9 +23,13 @@ STOPPED = "It ran until the time limit and was stopped. If the model is sound, r
 _LONGEST_MESSAGE = 400
 _FOLDERS = re.compile(r"(?<![\w:./\]-])(?:[A-Za-z]:)?[/\\](?:[^\s/\\'\"]+[/\\])+")
 _SOURCE_LINE = re.compile(r"\[?[\w./\\-]+\.(?:cc|h|cpp)(?::\d+\]?:? ?| )")
-_LINK = re.compile(r"See instructions: \S+")
+_LINK = re.compile(r"See instructions: \S+?(?=Node |\s|$)")
 _SENTENCE_END = re.compile(r"\n|\.\s|\.(?=[A-Z][a-z]|quantized_)")
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
+
+
+class Overrun(LibraryError):
+    """A call used up its processor time. Unlike the time limit, that does not depend on the machine's load."""
 
 
 def publishable(message: str, path: Path) -> str:
@@ -68,7 +72,7 @@ def native_output() -> Iterator[Callable[[], str]]:
                 os.close(original)
 
 
-def in_child(call: Callable[[], Result], timeout: float) -> Result:
+def in_child(call: Callable[[], Result], timeout: float, cpu_seconds: float = 0) -> Result:
     """For a call that may well crash, and is made many times. It needs `fork`, as every host of tflite-micro has."""
     reading, writing = os.pipe()
     if not (child := os.fork()):
@@ -76,6 +80,8 @@ def in_child(call: Callable[[], Result], timeout: float) -> Result:
             faulthandler.disable()
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.alarm(max(ceil(timeout), 1))
+            signal.signal(signal.SIGPROF, signal.SIG_DFL)
+            signal.setitimer(signal.ITIMER_PROF, cpu_seconds)  # 0 sets no limit
             with os.fdopen(writing, "wb") as pipe:
                 pickle.dump(call(), pipe)
             os._exit(0)
@@ -87,6 +93,8 @@ def in_child(call: Callable[[], Result], timeout: float) -> Result:
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if code == -signal.SIGALRM:
         raise LibraryError(STOPPED)
+    if code == -signal.SIGPROF:
+        raise Overrun(STOPPED)
     if code:
         raise LibraryError(f"It crashed (exit code {code}).")
     result: Result = pickle.loads(sent)

@@ -1,7 +1,6 @@
 """Every target of TFLite models. Every command imports this, so a target's module is loaded only when it is asked.
 
-The module has `ask(question)`, `require()` unless it is always asked, and `predict(title, model, flaws)` if its row
-says so.
+The module has `ask(question)`, and `require()` unless it is always asked.
 """
 
 import importlib
@@ -23,17 +22,24 @@ from reportgen.limits import MIB
 from reportgen.settings import ModelSettings, Settings
 
 
+def _load(name: str) -> ModuleType:
+    return importlib.import_module(f"{__package__}.{name}")
+
+
 @dataclass(frozen=True)
 class TfliteTool(Tool):
     module_name: str
     most_bytes: int
     """A larger model is not tried."""
-    is_predicted: bool = False
-    """Whether rules give a verdict when the tool is not asked."""
+    rules_module_name: str | None = None
+    """Its `predict(title, model, flaws)` gives a verdict when the tool is not asked."""
 
     @property
     def module(self) -> ModuleType:
-        return importlib.import_module(f"{__package__}.{self.module_name}")
+        return _load(self.module_name)
+
+    def predict(self, model: TfliteModel, flaws: Sequence[Finding]) -> Target | None:
+        return _load(self.rules_module_name).predict(self.title, model, flaws) if self.rules_module_name else None
 
     def require(self) -> None:
         self.module.require()
@@ -65,7 +71,7 @@ class TfliteTool(Tool):
 _ETHOS_U = "u55-32 u55-64 u55-128 u55-256 u65-256 u65-512 u85-128 u85-256 u85-512 u85-1024 u85-2048"
 _ROWS = (
     TfliteTool("cpu", "LiteRT CPU", "cpu", 512 * MIB, is_always_asked=True),
-    TfliteTool("micro", "TFLite Micro", "micro", 64 * MIB, is_predicted=True),
+    TfliteTool("micro", "TFLite Micro", "micro", 64 * MIB, rules_module_name="micro_rules"),
     TfliteTool("gpu", "LiteRT GPU", "gpu", 256 * MIB),
     *(TfliteTool(f"ethos-{npu}", f"Ethos-{npu.upper()}", "vela", 256 * MIB) for npu in _ETHOS_U.split()),
 )
@@ -83,7 +89,7 @@ def verdicts(model: TfliteModel, answers: Mapping[str, Answer], flaws: Sequence[
     targets = {}
     for tool in _ROWS:
         told = answers[tool.name].target if tool.name in answers else None
-        predicted = tool.module.predict(tool.title, model, flaws) if tool.is_predicted else None
+        predicted = tool.predict(model, flaws)
         if target := _combined(told, predicted) if told and predicted else told or predicted:
             targets[tool.name] = target
     return targets

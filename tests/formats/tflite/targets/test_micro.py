@@ -1,16 +1,19 @@
 """Whether TFLite Micro runs a model, by prediction and by running it."""
 
+import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from reportgen.settings import ModelSettings
 from tests.builders import unusual
-from tests.builders.devices import int8_chain, open_image
-from tests.builders.tflite import convolutions, dense, one_op
+from tests.builders.devices import int8_chain, open_image, two_sizes
+from tests.builders.tflite import Builder, convolutions, dense, one_op, options
 from tests.formats.tflite.targets.truth import indices, needs_truth, truth_of
-from tests.support import corpus_files
+from tests.run.faults import sabotage
+from tests.support import corpus_files, run
 
 
 def runs_in(path, arena):
@@ -31,7 +34,34 @@ def test_resolver_of_a_model_that_it_runs(read):
     assert resolver.endswith("<2> resolver;\nresolver.AddFullyConnected();\nresolver.AddRelu();\n")
 
 
-@pytest.mark.parametrize("builder", [open_image(), dense(bias_scale=0.2), one_op("RELU", dtype="uint16")])
+def sum_in_second_signature():
+    builder = two_sizes()
+    operands = [builder.graph.outputs[0], builder.tensor("axes", [2], "int32", [0, 1])]
+    builder.op("SUM", operands, [builder.tensor("total", [])], options("Reducer"))
+    return builder
+
+
+def loop_that_adds(step):
+    builder = unusual.loop()
+    builder.model.buffers[builder.graph.tensors[1].buffer].data = list(np.float32(step).tobytes())
+    return builder
+
+
+def sum_of_a_slice(length):
+    """The slice's length is worked out as it runs, and is stored as 1. Keras's recurrent layers have such slices."""
+    builder = Builder()
+    x, zero = builder.tensor("x", [4]), builder.tensor("zero", [1], "int32", 0)
+    factors = [builder.tensor("count", [1], "int32"), builder.tensor("length", [1], "int32", length)]
+    size = builder.op("MUL", factors, [builder.tensor("size", [1], "int32")], options("Mul"))
+    part = builder.op("SLICE", [x, zero, size], [builder.tensor("part", [1], shapeSignature=[-1])])
+    total = builder.op("SUM", [part, zero], [builder.tensor("total", [])], options("Reducer"))
+    return builder.ends([x, factors[0]], [total])
+
+
+@pytest.mark.parametrize(
+    "builder",
+    [open_image(), sum_in_second_signature(), sum_of_a_slice(3), dense(bias_scale=0.2), one_op("RELU", dtype="uint16")],
+)
 def test_what_the_rules_cannot_tell_is_unknown(read, builder):
     report = read(builder)
     assert (report.targets["micro"].verdict, report.deployment.micro_resolver) == ("unknown", "")
@@ -66,6 +96,22 @@ class TestWithTheTool:
         micro = ask("micro", builder)
         assert (micro.verdict, micro.basis, indices(micro), micro.ram_bytes) == ("no", "tool", "0", None)
         assert "fails when invoked" in micro.message
+
+    @pytest.mark.parametrize(("length", "verdict"), [(1, "runs"), (3, "no")])
+    def test_results_are_checked_where_shapes_vary(self, ask, length, verdict):
+        micro = ask("micro", sum_of_a_slice(length))
+        assert (micro.verdict, "wrong results" in micro.message) == (verdict, verdict == "no")
+
+    def test_scratch_in_another_signature_is_doubted_with_reason(self, tmp_path):
+        assert runs_in(two_sizes().save(tmp_path / "plain.tflite"), 1 << 20)
+        assert not runs_in(sum_in_second_signature().save(tmp_path / "sum.tflite"), 1 << 20)
+
+    def test_endless_loop_gets_an_answer_that_is_kept(self, tmp_path):
+        loop_that_adds(0).save(tmp_path / "models/net.tflite")
+        environment = sabotage(tmp_path, "formats.tflite.targets.micro", "ask", "module.LOOP_SECONDS = 0.2", "True")
+        run("build", "models", "--target", "micro", "-j1", cwd=tmp_path, env=environment)
+        (kept,) = json.loads((tmp_path / "site/.reportgen.json").read_text())["verdicts"].values()
+        assert (kept["target"]["verdict"], "did not end" in kept["target"]["message"]) == ("unknown", True)
 
     def test_stored_placeholder_never_reaches_the_tool(self, ask):
         builder = one_op(shapeSignature=[-1, 4])

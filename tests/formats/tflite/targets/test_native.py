@@ -14,6 +14,7 @@ from reportgen.formats.tflite.targets.native import publishable
         ("Cannot load /home/ann/lib/x.so at 0x7f8b1109db8c", "Cannot load x.so at an address."),
         (r"Cannot load C:\Users\ann\x.dll", "Cannot load x.dll."),
         ("tflite/kernels/add.cc:12 a != b (1 != 2)\nNode 3 failed.Node 3 failed.", "a != b (1 != 2). Node 3 failed."),
+        ("No Flex. See instructions: https://a.org/ops_selectNode 1 failed.", "No Flex. Node 1 failed."),
         ("Tensor block/conv/bias is too small", "Tensor block/conv/bias is too small."),
     ],
 )
