@@ -16,7 +16,6 @@ from reportgen.core.record.budgets import (
     parse_count,
     parse_size,
 )
-from reportgen.core.record.device import Target
 from reportgen.core.record.report import Report
 from reportgen.core.text import version_key
 
@@ -47,14 +46,11 @@ def _amounts(report: Report, budget: Budget) -> Iterator[tuple[Figure, str | Non
     if budget.macs is not None:
         yield "macs", None, parse_count(budget.macs), _dearest_run(report)
     for name, limit in budget.ram.items():
-        yield "ram", name, parse_size(limit), target.ram_bytes if (target := _running(report, name)) else None
+        target = report.targets.get(name)
+        yield "ram", name, parse_size(limit), target.whole_ram_bytes if target else None
     for name, limit in budget.flash.items():
-        yield "flash", name, parse_size(limit), target.flash_bytes if (target := _running(report, name)) else None
-
-
-def _running(report: Report, name: str) -> Target | None:
-    target = report.targets.get(name)
-    return target if target and target.verdict in ("runs", "partly") else None
+        target = report.targets.get(name)
+        yield "flash", name, parse_size(limit), target.whole_flash_bytes if target else None
 
 
 def _dearest_run(report: Report) -> int | None:
@@ -72,7 +68,9 @@ def _runtime(report: Report, limit: str) -> tuple[str | None, Outcome]:
 
 
 def _outcome(is_within: bool | None) -> Outcome:
-    return "unknown" if is_within is None else "within" if is_within else "exceeded"
+    if is_within is None:
+        return "unknown"
+    return "within" if is_within else "exceeded"
 
 
 def _finding(check: BudgetCheck) -> Finding:

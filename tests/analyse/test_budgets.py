@@ -2,10 +2,11 @@
 
 import pytest
 
-from reportgen import UsageError, load_settings, read_model
+from reportgen import Settings, UsageError, load_settings, read_model
 from reportgen.core.record.budgets import parse_count, parse_size
 from tests.builders.devices import int8_chain, open_image, two_sizes
 from tests.builders.tflite import convolutions, dense, one_op
+from tests.formats.tflite.targets.tools import needs_tool
 from tests.support import index_of, page_of, run
 
 
@@ -91,6 +92,15 @@ def test_budget_on_a_target_asks_its_tool(held):
     lines = 'ram = { micro = 64 }\nflash = { micro = "1MB" }\nruns_on = ["micro"]'
     assert [outcome for _, outcome in held(int8_chain(), lines)] == ["exceeded", "within", "within"]
     assert [outcome for _, outcome in held(dense("float32"), lines)] == ["unknown", "unknown", "exceeded"]
+
+
+def test_npu_budget_counts_what_vela_leaves_out(held, tmp_path):
+    needs_tool("ethosu")
+    npu = "ethos-u55-128"
+    told = read_model(int8_chain().save(tmp_path / "a.tflite"), Settings(targets=[npu])).targets[npu]
+    lines = f"ram = {{ {npu} = {told.ram_bytes} }}\nflash = {{ {npu} = {told.flash_bytes} }}"
+    assert held(int8_chain(), lines) == [(told.whole_ram_bytes, "exceeded"), (told.whole_flash_bytes, "exceeded")]
+    assert held(int8_chain("SIGN"), f'ram = {{ {npu} = "1GB" }}') == [(None, "unknown")]
 
 
 def test_build_fails_after_the_report_is_written_and_again_when_unchanged(tmp_path):

@@ -141,8 +141,12 @@ def fallback_label(target: Target) -> str:
 def _figures(target: Target) -> Iterator[tuple[str, str]]:
     if target.ram_bytes is not None:
         yield "RAM", f"{plural(target.ram_bytes, 'byte')} {target.ram_basis}"
+    if target.whole_ram_bytes and target.whole_ram_bytes != target.ram_bytes:
+        yield "RAM in all", f"{plural(target.whole_ram_bytes, 'byte')}, estimated"
     if target.flash_bytes is not None:
         yield "Flash", plural(target.flash_bytes, "byte")
+    if target.whole_flash_bytes and target.whole_flash_bytes != target.flash_bytes:
+        yield "Flash in all", plural(target.whole_flash_bytes, "byte")
     if target.cycles is not None:
         yield "Estimated cycles", count_text(target.cycles)
 

@@ -97,8 +97,9 @@ def _ran(question: Question, bench: "_Bench", arena: int, fill: int) -> Answer:
         if not is_right:
             return question.answer("no", message=f"It gives wrong results, without an error. {VARYING_SHAPES}")
     notes = [*_NOTES, "It runs only the first signature."] if len(question.model.entries) > 1 else _NOTES
-    sizes = {"ram_bytes": arena, "ram_basis": _BASIS, "flash_bytes": question.source.bytes}
-    return question.answer("runs", message=disagreement(question.model), notes=notes, **sizes)
+    flash = question.source.bytes
+    sizes = {"ram_bytes": arena, "whole_ram_bytes": arena, "flash_bytes": flash, "whole_flash_bytes": flash}
+    return question.answer("runs", message=disagreement(question.model), notes=notes, ram_basis=_BASIS, **sizes)
 
 
 def _smallest(least: int, is_enough: Callable[[int], bool]) -> int:

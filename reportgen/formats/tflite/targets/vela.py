@@ -19,6 +19,7 @@ from reportgen.errors import LibraryError
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import ETHOS_U_OP, PRECOMPILED
 from reportgen.formats.tflite.read.reader import read_tflite
+from reportgen.formats.tflite.targets.arena import activation_space, allowance
 from reportgen.formats.tflite.targets.fixed_size import ask_at_fixed_size
 from reportgen.formats.tflite.targets.micro_rules import certain_refusal
 from reportgen.formats.tflite.targets.native import STOPPED, publishable, require_package, version_of
@@ -102,6 +103,10 @@ class _Compiled:
             fields["notes"].append(f"The CPU also runs {plural(len(kept) - len(left), 'op')} that Vela added.")
         if lacking := some_of(dict.fromkeys(node.op for graph, node in kept if certain_refusal(graph, node))):
             fields["message"] = f"TFLite Micro, which runs the rest, is predicted to lack a kernel for {lacking}."
+        else:
+            fields["whole_ram_bytes"] = max(fields["ram_bytes"], activation_space(self._result)) + allowance(
+                self._result
+            )
         return self._question.answer("partly" if kept else "runs", **fields)
 
     def _originals(self, kept: list[tuple[Graph, Node]]) -> set[NodeAddress]:
@@ -127,8 +132,9 @@ class _Compiled:
             summary = next(csv.DictReader(file))
         notes = [
             f"Vela's estimates for {summary['system_config']}, with all activations in SRAM. It does not check that "
-            "they fit a device. TFLite Micro's bookkeeping is extra, and so is the state of ops on the CPU.",
-            f"Flash is for weights and NPU commands. The whole compiled file has {plural(self._bytes, 'byte')}.",
+            "they fit a device. Its flash is for weights and NPU commands.",
+            "In all, a device stores the whole compiled file. Its RAM in all is reportgen's generous estimate, with "
+            "TFLite Micro's bookkeeping and the state and scratch of reference kernels on the CPU.",
         ]
         if kept:
             notes.append("Ops on the CPU add nothing to the cycles, though they may well take the most time.")
@@ -139,6 +145,7 @@ class _Compiled:
             "ram_bytes": round(1024 * float(summary["sram_memory_used"])),
             "ram_basis": "of SRAM for activations",
             "flash_bytes": round(1024 * in_flash) + _constant_bytes(kept),
+            "whole_flash_bytes": self._bytes,
             "cycles": round(float(summary["cycles_total"])),
             "layers": layers,
             "notes": notes,

@@ -31,6 +31,8 @@ def test_figures_are_those_that_vela_prints(ask, tmp_path):
     assert (npu.verdict, npu.basis, npu.fallback) == ("runs", "tool", [])
     used = re.findall(r"(?:SRAM|Flash) used +([\d.]+) KiB", printed)
     assert used == [f"{size / 1024:.2f}" for size in (npu.ram_bytes, npu.flash_bytes)]
+    assert npu.whole_flash_bytes == (tmp_path / "net_vela.tflite").stat().st_size
+    assert npu.whole_ram_bytes > npu.ram_bytes
     assert sum(layer.cycles for layer in npu.layers) == npu.cycles > 0
 
 
