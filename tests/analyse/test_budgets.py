@@ -88,7 +88,7 @@ def test_what_cannot_be_known_is_not_within(held):
 
 
 def test_budget_on_a_target_asks_its_tool(held):
-    pytest.importorskip("tflite_micro")
+    needs_tool("tflite_micro")
     lines = 'ram = { micro = 64 }\nflash = { micro = "1MB" }\nruns_on = ["micro"]'
     assert [outcome for _, outcome in held(int8_chain(), lines)] == ["exceeded", "within", "within"]
     assert [outcome for _, outcome in held(dense("float32"), lines)] == ["unknown", "unknown", "exceeded"]

@@ -10,6 +10,7 @@ import pytest
 
 from tests.builders.devices import int8_chain
 from tests.builders.tflite import one_op
+from tests.formats.tflite.targets.tools import needs_tool
 from tests.project.test_github import run_step
 from tests.run.faults import build_beside_a_good_model, sabotage
 from tests.support import records_of, run, with_startup_code
@@ -51,7 +52,7 @@ def test_crash_spares_the_other_members_in_show_and_in_the_api(tmp_path):
 
 
 def test_crash_of_an_optional_tool(tmp_path):
-    pytest.importorskip("tflite_micro")
+    needs_tool("tflite_micro")
     environment = sabotage(tmp_path, MICRO, "ask", "os.abort()", IS_BAD)
     record = json.loads(
         run("show", one_op().save(tmp_path / "bad.tflite"), "--json", "--target", "micro", env=environment).stdout
@@ -79,7 +80,7 @@ def test_missing_tool_stops_the_build_at_once(tmp_path, target, words):
 
 
 def test_costly_verdict_is_asked_once_for_each_model(tmp_path):
-    pytest.importorskip("tflite_micro")
+    needs_tool("tflite_micro")
     log = tmp_path / "asked"
     environment = sabotage(tmp_path, MICRO, "ask", f"open({str(log)!r}, 'a').write('.')", "True")
 
@@ -98,7 +99,7 @@ def test_costly_verdict_is_asked_once_for_each_model(tmp_path):
 
 
 def test_action_asks_for_targets(tmp_path):
-    pytest.importorskip("tflite_micro")
+    needs_tool("tflite_micro")
     one_op().save(tmp_path / "models/net.tflite")
     assert run_step("build", tmp_path, targets="cpu, micro\n")[0] == 0
     assert [target["asked"] for target in records_of(tmp_path / "site")["net.tflite"]["targets"].values()] == [
@@ -109,7 +110,7 @@ def test_action_asks_for_targets(tmp_path):
 
 
 def test_losing_a_target_breaks_callers_only_if_it_was_asked_for(tmp_path):
-    pytest.importorskip("tflite_micro")
+    needs_tool("tflite_micro")
     old, new = (one_op(op).save(tmp_path / op / "net.tflite") for op in ("RELU", "RELU_N1_TO_1"))
     run("diff", old, new)
     assert "no longer runs on TFLite Micro" in run("diff", old, new, "--target", "micro", code=1).stdout

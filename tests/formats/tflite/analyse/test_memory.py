@@ -10,6 +10,7 @@ import pytest
 from reportgen import read_model
 from tests.builders import unusual
 from tests.builders.tflite import Builder, convolutions, options, transformer
+from tests.formats.tflite.targets.tools import needs_tool
 from tests.support import CORPUS, needs_corpus
 
 
@@ -27,7 +28,7 @@ basicpitch_nmp coral_movenet_single_pose_lightning_ptq litert_multi_signature_mo
 @needs_corpus
 @pytest.mark.parametrize("name", WITHOUT_SCRATCH.split())
 def test_arena_equals_tflite_micros(name):
-    pytest.importorskip("tflite_micro")
+    needs_tool("tflite_micro")
     path = CORPUS / f"tflite/{name}.tflite"
     assert read_model(path).memory.arena_bytes == micro_arena_head(path)
 
@@ -36,14 +37,14 @@ def test_arena_equals_tflite_micros(name):
     "make", [convolutions, unusual.loop, unusual.two_signatures, unusual.variable_tensor, unusual.resource_variable]
 )
 def test_arena_with_state_and_subgraphs_equals_tflite_micros(tmp_path, make):
-    pytest.importorskip("tflite_micro")
+    needs_tool("tflite_micro")
     path = make().save(tmp_path / "model.tflite")
     assert read_model(path).memory.arena_bytes == micro_arena_head(path)
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_arena_of_random_graphs_equals_tflite_micros(tmp_path, seed):
-    pytest.importorskip("tflite_micro")
+    needs_tool("tflite_micro")
     generator, builder = np.random.default_rng(seed), Builder()
     widths = [5, 11]
     for width in widths:

@@ -1,6 +1,7 @@
 """The minimum runtime."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from reportgen.core.text import version_key
 from reportgen.formats.tflite.analyse.op_versions import needed_version, traits_of
 from tests.builders.tflite import dense, one_op
 from tests.builders.unusual import blockwise_weights
+from tests.formats.tflite.targets.tools import lacking, needs_tool
 from tests.support import PROJECT, SAMPLES, codes, corpus_files
 
 OLD_PYTHON = Path(os.environ.get("REPORTGEN_OLD_RUNTIME", PROJECT / "build/old-runtime/bin/python"))
@@ -79,9 +81,13 @@ def test_rules_give_the_versions_that_the_converter_wrote(path):
     assert needed == declared
 
 
-@pytest.mark.skipif(not OLD_PYTHON.exists(), reason="set REPORTGEN_OLD_RUNTIME to a Python with an old tflite-runtime")
 def test_old_runtime_gets_right_every_model_that_it_is_said_to_run(read):
-    pytest.importorskip("tflite_micro")
+    needs_tool("tflite_micro")
+    if not OLD_PYTHON.exists():
+        # Its last wheels are for Python 3.11.
+        (lacking if shutil.which("python3.11") else pytest.skip)(
+            "set REPORTGEN_OLD_RUNTIME to an old tflite-runtime's Python"
+        )
     from tools.kernel_table import distinct_cases
     from tools.runtime_table import right_answers, sound_cases
 

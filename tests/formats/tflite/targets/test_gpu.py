@@ -1,12 +1,11 @@
 """What LiteRT's GPU accelerator takes."""
 
-import os
-
 import pytest
 
 from reportgen import Settings, UsageError, read_model
 from tests.builders import unusual
 from tests.builders.tflite import Builder, convolutions, one_op, options
+from tests.formats.tflite.targets.tools import lacking
 from tests.formats.tflite.targets.truth import indices, needs_truth, truth_of
 from tests.support import corpus_files
 
@@ -16,9 +15,7 @@ def driver(tmp_path_factory):
     try:
         read_model(one_op().save(tmp_path_factory.mktemp("gpu") / "net.tflite"), Settings(targets=["gpu"]))
     except UsageError as error:
-        if os.environ.get("REPORTGEN_REQUIRE_BROWSER"):  # the software driver comes with the browser
-            raise
-        pytest.skip(str(error))
+        lacking(str(error))
 
 
 def test_whole_model(ask):

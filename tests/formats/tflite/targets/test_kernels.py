@@ -6,10 +6,11 @@ import pytest
 from ai_edge_litert.interpreter import OpResolverType
 
 from reportgen.formats.tflite.targets import kernels
+from tests.formats.tflite.targets.tools import needs_tool
 
-pytest.importorskip("tflite_micro")
-from tools.kernel_table import distinct_cases, isolated, outcomes_of, run_in_litert, run_in_micro
-from tools.one_op_cases import Operand, shaped_cases
+needs_tool("tflite_micro")
+from tools.kernel_table import distinct_cases, isolated, outcomes_of, run_in_litert, run_in_micro  # noqa: E402
+from tools.one_op_cases import Operand, shaped_cases  # noqa: E402
 
 EVERY = 1 if os.environ.get("REPORTGEN_FUZZ_CASES") else 23
 

@@ -11,6 +11,7 @@ from reportgen.settings import ModelSettings
 from tests.builders import unusual
 from tests.builders.devices import int8_chain, open_image, two_sizes
 from tests.builders.tflite import Builder, convolutions, dense, one_op, options
+from tests.formats.tflite.targets.tools import needs_tool
 from tests.formats.tflite.targets.truth import indices, needs_truth, truth_of
 from tests.run.faults import sabotage
 from tests.support import corpus_files, run
@@ -70,7 +71,7 @@ def test_what_the_rules_cannot_tell_is_unknown(read, builder):
 class TestWithTheTool:
     @pytest.fixture(autouse=True)
     def tool(self):
-        pytest.importorskip("tflite_micro")
+        needs_tool("tflite_micro")
 
     @pytest.mark.parametrize("make", [convolutions, int8_chain, unusual.resource_variable])
     def test_arena_is_enough_and_no_smaller_one_is(self, ask, tmp_path, make):

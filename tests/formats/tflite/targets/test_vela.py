@@ -9,10 +9,11 @@ import pytest
 from reportgen.formats.table import FORMATS
 from tests.builders.devices import int8_chain, precompiled
 from tests.builders.tflite import convolutions
+from tests.formats.tflite.targets.tools import needs_tool
 from tests.formats.tflite.targets.truth import indices, needs_truth, truth_of
 from tests.support import corpus_files
 
-pytest.importorskip("ethosu")
+needs_tool("ethosu")
 NPU = "ethos-u55-128"
 
 
