@@ -52,10 +52,9 @@ def _axis_disagrees(tensor: Tensor) -> bool:
     quantization, shape = tensor.quantization, tensor.working_shape
     if not quantization or quantization.axis is None or not shape:
         return False
-    count = len(quantization.scale)
-    return not 0 <= quantization.axis < len(shape) or {shape[quantization.axis], len(quantization.zero_point)} != {
-        count
-    }
+    if not 0 <= quantization.axis < len(shape):
+        return True
+    return not shape[quantization.axis] == len(quantization.scale) == len(quantization.zero_point)
 
 
 def _is_short(tensor: Tensor) -> bool:

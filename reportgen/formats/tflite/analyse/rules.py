@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from reportgen.analyse.findings import one_finding_for
 from reportgen.core.model import OMITTED, Finding, Graph, Model, Node, Quantization, Tensor
 
@@ -111,11 +113,9 @@ def _equal(op: str, quantization: Quantization, scale: float, zero_point: int) -
 
 
 def _bias_fits(bias: Quantization, given: Quantization, weights: Quantization, made: Quantization) -> bool:
-    count = max(len(bias.scale), len(weights.scale))
-    pairs = zip(
-        *(scales * count if len(scales) == 1 else scales for scales in (bias.scale, weights.scale)), strict=False
-    )
-    return not any(bias.zero_point) and all(
-        math.isclose(actual, given.scale[0] * weight, rel_tol=_TOLERANCE, abs_tol=abs(made.scale[0]) * 1e-6)
-        for actual, weight in pairs
-    )
+    """Either may have one scale for all channels."""
+    actual, expected = np.array(bias.scale), given.scale[0] * np.array(weights.scale)
+    if 1 not in (actual.size, expected.size):
+        actual, expected = actual[: expected.size], expected[: actual.size]
+    margin = np.maximum(_TOLERANCE * np.abs(expected), abs(made.scale[0]) * 1e-6)
+    return not any(bias.zero_point) and bool((np.abs(actual - expected) <= margin).all())

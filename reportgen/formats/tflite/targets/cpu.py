@@ -17,7 +17,6 @@ from reportgen.formats.tflite.sizes import GIVE_A_SIZE, Shapes, has_open_input, 
 from reportgen.formats.tflite.targets import kernels
 from reportgen.formats.tflite.targets.litert import Prepared, Refused, Unreadable, example_inputs, find_example, prepare
 from reportgen.formats.tflite.targets.question import Question
-from reportgen.formats.tflite.targets.shape_arithmetic import with_computed_shapes
 from reportgen.limits import GIB, MIB
 
 MOST_XNNPACK_BYTES = 32 * MIB
@@ -65,6 +64,8 @@ def _load(question: Question, path: Path) -> Answer:
     else:
         shapes = prepared.shapes
     if question.stated:
+        from reportgen.formats.tflite.targets.shape_arithmetic import with_computed_shapes  # few builds need it
+
         shapes = with_computed_shapes(question, shapes)
     return replace(_verdict(question, prepared), allocation=Allocation(shapes, unsized))
 
