@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 
 from reportgen import read_model
 from reportgen.core.text import version_key
@@ -43,7 +44,8 @@ def test_bias_type_that_old_runtimes_assume_needs_no_newer_one(read):
     """The converter names it in every int16x8 model."""
     builder = dense("int16")
     plain = read(builder).deployment.minimum_runtime
-    builder.graph.operators[0].builtinOptions.quantizedBiasType = 4  # int64
+    builder.graph.operators[0].builtinOptionsType = schema.BuiltinOptions.FullyConnectedOptions
+    builder.graph.operators[0].builtinOptions = schema.FullyConnectedOptionsT(quantizedBiasType=schema.TensorType.INT64)
     assert read(builder).deployment.minimum_runtime == plain
 
 
