@@ -21,7 +21,8 @@ from reportgen.discover.walk import Discovery
 from reportgen.errors import ModelError
 from reportgen.run import tasks
 from reportgen.run.pool import Pool, Task
-from reportgen.run.records import Records, read_records, time_limit
+from reportgen.run.reading import Records
+from reportgen.run.records import read_records, time_limit
 from reportgen.settings import Settings
 from reportgen.site.verdicts import Verdicts
 

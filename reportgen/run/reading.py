@@ -9,6 +9,8 @@ from msgspec import structs
 from reportgen.core.answers import Answer
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import Report
+from reportgen.core.release import StoredRecord
+from reportgen.core.serial import to_json
 from reportgen.core.source import ModelSource
 from reportgen.discover.file import ModelFile
 from reportgen.errors import MissingLibrary, ModelError
@@ -22,6 +24,16 @@ class Reading:
     reports: list[Report] = field(default_factory=list)
     failed: list[Omission] = field(default_factory=list)
     consulted: list[Path] = field(default_factory=list)
+
+
+@dataclass
+class Records:
+    sha256: str
+    """Empty after a failure that is not the model's and may not happen again, so that the result is never cached."""
+    records: list[StoredRecord] = field(default_factory=list)
+    failed: list[Omission] = field(default_factory=list)
+    consulted: list[Path] = field(default_factory=list)
+    verdict_keys: list[str] = field(default_factory=list)
 
 
 def named_targets(settings: Settings, source: str | None = None) -> list[str]:
@@ -47,6 +59,15 @@ def examine_file(
         reading.sha256 = ""
         reading.failed.append(Omission(file.source, f"Cannot read the file: {error.strerror}."))
     return reading
+
+
+def records_of(
+    file: ModelFile, sha256: str | None, settings: Settings, answers: Mapping[str, Answer], cautious: bool
+) -> Records:
+    """In a worker, which so need not import what the parent alone uses."""
+    reading = examine_file(file, sha256, settings, answers, cautious)
+    records = [StoredRecord(report.source, report.sha256, to_json(report)) for report in reading.reports]
+    return Records(reading.sha256, records, reading.failed, reading.consulted)
 
 
 def _examine(source: ModelSource, file: ModelFile, settings: Settings, cautious: bool, reading: Reading) -> None:

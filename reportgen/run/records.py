@@ -2,34 +2,21 @@
 
 import atexit
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 
 from reportgen.core.record.omission import Omission
-from reportgen.core.release import StoredRecord
-from reportgen.core.serial import to_json
 from reportgen.discover.file import ModelFile
 from reportgen.errors import LibraryError, ModelError
 from reportgen.limits import MIB
 from reportgen.run.pool import Pool, Task
-from reportgen.run.reading import Reading, examine_file
+from reportgen.run.reading import Reading, Records, examine_file, records_of
 from reportgen.run.targets import Asked, Inquiry, require_tools, sha256_if_readable
 from reportgen.settings import Settings
 from reportgen.site.verdicts import Verdicts
 
 _SECONDS_PER_MIB = 0.25
 _SECONDS_PER_MIB_OF_TEXT = 2
-
-
-@dataclass
-class Records:
-    sha256: str
-    """Empty after a failure that is not the model's and may not happen again, so that the result is never cached."""
-    records: list[StoredRecord] = field(default_factory=list)
-    failed: list[Omission] = field(default_factory=list)
-    consulted: list[Path] = field(default_factory=list)
-    verdict_keys: list[str] = field(default_factory=list)
 
 
 def time_limit(settings: Settings, size: int, is_text: bool = False) -> float:
@@ -57,7 +44,7 @@ def read_records(
 
 
 def _read(inquiry: Inquiry, asked: Asked, cautious: bool = False) -> Records:
-    call = partial(_records_of, inquiry.file, inquiry.settings, asked, cautious)
+    call = partial(records_of, inquiry.file, asked.sha256, inquiry.settings, asked.answers, cautious)
     return inquiry.pool.call(Task(call, inquiry.timeout, (0, inquiry.file.bytes), inquiry.file.is_heavy))
 
 
@@ -69,13 +56,6 @@ def _read_again(inquiry: Inquiry, asked: Asked, error: LibraryError) -> Records:
     if not row.fragile_library or error.library not in (None, row.fragile_library):
         raise error
     return _read(inquiry, asked, cautious=True)
-
-
-def _records_of(file: ModelFile, settings: Settings, asked: Asked, cautious: bool) -> Records:
-    """In a worker."""
-    reading = examine_file(file, asked.sha256, settings, asked.answers, cautious)
-    records = [StoredRecord(report.source, report.sha256, to_json(report)) for report in reading.reports]
-    return Records(reading.sha256, records, reading.failed, reading.consulted)
 
 
 def read_here(file: ModelFile, settings: Settings) -> Reading:
