@@ -10,6 +10,8 @@ from reportgen.cli.options import add_folder_flags, add_port_flags, add_settings
 from reportgen.cli.output import print_lines
 from reportgen.core.text import plural
 from reportgen.errors import UsageError
+from reportgen.run.ahead import pool_for_build
+from reportgen.run.pool import Pool
 
 if TYPE_CHECKING:
     from reportgen.run.build import BuildResult
@@ -34,6 +36,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    with pool_for_build(options.output, options.jobs) as pool:
+        return _build(options, pool)
+
+
+def _build(options: Namespace, pool: Pool) -> int:
     from reportgen.run.build import run_build
     from reportgen.run.gate import Gate
     from reportgen.run.progress import Bar, Lines
@@ -47,7 +54,7 @@ def run(options: Namespace) -> int:
     progress = Bar() if sys.stderr.isatty() else Lines()
     settings = settings_from(options, options.paths)
     gate = options.baseline and Gate(options.baseline, options.output, options.fail_on_breaking or options.strict)
-    result = run_build(options.paths, options.output, settings, options.jobs, gate, progress)
+    result = run_build(options.paths, options.output, settings, pool, gate, progress)
     if summary_file:
         from reportgen.render.markdown import summary
 

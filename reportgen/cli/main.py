@@ -19,11 +19,11 @@ COMMANDS = ("build", "show", "probe", "verify", "convert", "diff")
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
-def make_parser() -> argparse.ArgumentParser:
+def make_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="reportgen", description="Reports on TFLite models and TensorFlow graphs.")
     parser.add_argument("--version", action="version", version=f"reportgen {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name in COMMANDS:
+    for name in names:
         module = import_module(f"reportgen.cli.{name}")
         summary = module.SUMMARY
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
@@ -34,7 +34,10 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     _prepare_streams()
-    options = make_parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # One command does not wait for the others' imports.
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    options = make_parser(named or COMMANDS).parse_args(arguments)
     try:
         code: int = options.run(options)
         sys.stdout.flush()
@@ -78,4 +81,6 @@ def run_as_program() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The parent makes few cycles, and looking for them is a tenth of a short run.
     gc.set_threshold(200_000)
-    sys.exit(main())
+    code = main()
+    gc.freeze()  # or Python would look for them again as it exits
+    sys.exit(code)

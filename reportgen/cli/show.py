@@ -8,6 +8,7 @@ from reportgen.cli.options import add_port_flags, add_settings, add_target_flag,
 from reportgen.cli.output import print_json, print_lines
 from reportgen.core.record.report import Report
 from reportgen.errors import UsageError
+from reportgen.run.pool import Pool
 
 SUMMARY = "print a model's inputs, outputs and op counts"
 
@@ -25,7 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    reports = _read(options)
+    with Pool(1) as pool:
+        pool.start_ahead()
+        reports = _read(options, pool)
     if options.json:
         print_json(reports if len(reports) > 1 else reports[0])
         return 0
@@ -36,18 +39,16 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _read(options: Namespace) -> list[Report]:
+def _read(options: Namespace, pool: Pool) -> list[Report]:
     from reportgen.discover.locate import locate_models, refuse_failure
-    from reportgen.run.pool import Pool
     from reportgen.run.records import read_records
     from reportgen.run.targets import require_tools
     from reportgen.run.tasks import decode
 
     files = locate_models(options.model)
     settings = settings_from(options, [options.model])
-    with Pool(1) as pool:
-        require_tools(pool, settings)
-        readings = [read_records(pool, file, settings) for file in files]
+    require_tools(pool, settings)
+    readings = [read_records(pool, file, settings) for file in files]
     refuse_failure(options.model, [failure for read in readings for failure in read.failed])
     return [decode(record) for read in readings for record in read.records]
 

@@ -52,8 +52,15 @@ class BuildResult:
 
 
 def run_build(
-    paths: Sequence[Path], output: Path, settings: Settings, jobs: int | None, gate: Gate | None, progress: Progress
+    paths: Sequence[Path],
+    output: Path,
+    settings: Settings,
+    pool: Pool | int | None,
+    gate: Gate | None,
+    progress: Progress,
 ) -> BuildResult:
+    """It closes the pool, since nothing may be staged once the site is let go."""
+    pool = pool if isinstance(pool, Pool) else Pool(pool)
     form = _attachment_form(output)
     attachment = Attachment(output, "summary" if form == ".md" else "report", paths)
     if form:
@@ -66,7 +73,7 @@ def run_build(
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if form else output
         site = None if form == ".md" else stack.enter_context(open_site(folder, progress.say))
-        pool = stack.enter_context(Pool(jobs))
+        stack.enter_context(pool)
         stack.callback(progress.close)
         require_tools(pool, settings)
         build = Build(found, settings, site, gate, pool, progress)
@@ -101,6 +108,8 @@ def _report_on_all(build: Build, files: Sequence[ModelFile]) -> list[Outcome]:
     build.progress.start(len(files))
     slowest_first = sorted(files, key=lambda file: (not file.is_heavy, -file.bytes))
     reports = [build.pool.start(partial(report_on, build, file), file.is_heavy) for file in slowest_first]
+    if build.site:
+        build.prepare_keys()
     for outcome in map(Future.result, as_completed(reports)):
         build.progress.advance(outcome.source, outcome.note)
     return [report.result() for report in reports]

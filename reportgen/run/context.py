@@ -1,5 +1,6 @@
 """What every step of one build shares."""
 
+from concurrent.futures import Future, wait
 from functools import cached_property, partial
 from threading import Lock
 
@@ -39,7 +40,8 @@ class Build:
         self.verdicts = Verdicts(self.cache.verdicts)
         self.reader = Reader(found, settings, pool, self.verdicts)
         self.pairing = gate.pair(found, settings, pool, self.verdicts) if gate else None
-        self._warmed_up = Lock()
+        self._warming = Lock()
+        self._warm_ups: list[Future[None]] = []
 
     def key(self, card: CardFile | None, *inputs: object) -> str:
         """Changes whenever a page made from this card and these inputs might."""
@@ -52,7 +54,18 @@ class Build:
         # Each model's own settings are among the inputs of its key.
         return fingerprint(program_fingerprint(), self.theme.files(), replace(self.settings, models={}), baseline)
 
+    def prepare_keys(self) -> None:
+        """Hash what all keys share, at a time when this process would only wait."""
+        self.key(None)
+
     def warm_up(self) -> None:
         """Once, have a worker get ready to render while another reads."""
-        if self.site and self.pool.size > 1 and self._warmed_up.acquire(blocking=False):
-            self.pool.submit(Task(partial(tasks.warm_up, self.theme), self.settings.timeout))
+        with self._warming:
+            if self.site and not self._warm_ups:
+                self._warm_ups.append(
+                    self.pool.warm_up(Task(partial(tasks.warm_up, self.theme), self.settings.timeout))
+                )
+
+    def wait_until_warm(self) -> None:
+        """Or a page might go to a worker that has yet to begin the same imports."""
+        wait(self._warm_ups)

@@ -47,6 +47,7 @@ def report_on(build: Build, file: ModelFile) -> Outcome:
     is_lasting = bool(read.sha256) and checks.are_lasting
 
     jobs = [_page_job(build, file, card, record) for record in records]
+    build.wait_until_warm()
     for job, rendering in [(job, _render(build, job)) for job in jobs]:
         is_lasting = is_lasting and rendering.exception() is None
         try:

@@ -1,5 +1,6 @@
 """Long-lived worker processes, so that an abort or a hang in native code costs one model and not the build."""
 
+import contextlib
 import heapq
 import itertools
 import os
@@ -18,6 +19,8 @@ Result = TypeVar("Result")
 
 # Loading TensorFlow in one more worker pays once there are this many graphs left for each that has it.
 _HEAVY_STEPS_PER_WORKER = 8
+# What reading a model of any format needs.
+_READING_MODULES = ("reportgen.core.weights", "reportgen.run.reading", "reportgen.analyse.report")
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def available_cores() -> int:
 
 
 class Pool:
-    """Workers start when there is work for them."""
+    """Workers start when there is work for them, unless told to start ahead."""
 
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and jobs < 1:
@@ -66,6 +69,9 @@ class Pool:
         for waiting in self._queues.values():
             for *_task, future in waiting:
                 future.cancel()
+        # All at once, since a large process takes a while to go.
+        for worker in self._workers.values():
+            worker.kill()
         for worker in self._workers.values():
             worker.stop()
         for threads in self._threads.values():
@@ -77,6 +83,22 @@ class Pool:
     def _temporary(self) -> tempfile.TemporaryDirectory[str]:
         """For all that workers unpack, since one that is stopped cannot clear up."""
         return tempfile.TemporaryDirectory(prefix=".reportgen-", ignore_cleanup_errors=True)
+
+    def start_ahead(self) -> None:
+        """Before any task, have a spare core get a worker ready to read while this process does its own imports."""
+        if available_cores() > 1:
+            with contextlib.suppress(OSError):  # the first task will try again, and report it
+                self._workers[0] = WorkerProcess(self._temporary.name, _READING_MODULES)
+
+    def warm_up(self, task: Task[None]) -> Future[None]:
+        """Perform the task in a second worker, if there is room for one and it has not started."""
+        future: Future[None] = Future()
+        with self._lock:
+            if self._closed or self.size == 1 or 1 in self._workers:
+                future.set_result(None)
+            else:
+                self._begin(1, task, future)
+        return future
 
     def submit(self, task: Task[Result]) -> Future[Result]:
         """Perform the task in a worker."""

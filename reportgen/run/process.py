@@ -9,7 +9,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from reportgen.errors import LibraryError, ReportgenError, memory_cap
@@ -17,15 +17,16 @@ from reportgen.run.notes import Note
 
 Result = TypeVar("Result")
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from reportgen.run.worker import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[2:]; from reportgen.run.worker import serve; serve(sys.argv[1].split())"
 # No worker does arithmetic that threads or a GPU would help, and starting them is slow.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
 
 
 class WorkerProcess:
-    def __init__(self, temporary: str) -> None:
+    def __init__(self, temporary: str, modules: Sequence[str] = ()) -> None:
+        """It imports the `modules` while it waits for its first task."""
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
+            [sys.executable, "-c", _START, " ".join(modules), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if os.environ.get("REPORTGEN_DEBUG") else subprocess.DEVNULL,
@@ -49,7 +50,7 @@ class WorkerProcess:
 
     def _exchange(self, request: bytes, timeout: float) -> Any:
         assert self._process.stdin and self._process.stdout
-        deadline = threading.Timer(timeout, self._process.kill)
+        deadline = threading.Timer(timeout, self.kill)
         deadline.daemon = True
         try:
             deadline.start()
@@ -65,8 +66,11 @@ class WorkerProcess:
         finally:
             deadline.cancel()
 
-    def stop(self) -> None:
+    def kill(self) -> None:
         self._process.kill()
+
+    def stop(self) -> None:
+        self.kill()
         self._process.wait()
         for pipe in (self._process.stdin, self._process.stdout):
             with contextlib.suppress(OSError):

@@ -1,5 +1,6 @@
 """The loop of a worker process: take a pickled call from standard input, send back its result."""
 
+import contextlib
 import faulthandler
 import gc
 import os
@@ -9,6 +10,7 @@ import sys
 import threading
 import traceback
 from functools import partial
+from importlib import import_module
 from typing import Any, BinaryIO
 
 from reportgen.errors import InternalError, LibraryError, ModelError, ReportgenError, memory_cap
@@ -18,7 +20,7 @@ OUT_OF_MEMORY = "Working on it ran out of memory. Use a machine with more, or fe
 _GRACE_SECONDS = 5
 
 
-def serve() -> None:
+def serve(modules: list[str]) -> None:
     # Native libraries touch the standard descriptors, so the two pipes move to others.
     source, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -27,6 +29,9 @@ def serve() -> None:
     gc.set_threshold(2_000_000)
     requests: queue.SimpleQueue[tuple[bytes, float]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
+    for module in modules:
+        with contextlib.suppress(Exception):  # the task that needs it will say what is wrong
+            import_module(module)
     while True:
         call, timeout = requests.get()
         _limit(timeout)
