@@ -34,7 +34,21 @@ def _without_the_package() -> Iterator[None]:
                 del sys.modules[name]
 
 
-with without_native_logs(), _without_the_package():
+@contextmanager
+def _binding_lazily() -> Iterator[None]:
+    """Look up a native function when it is first called. Looking up all of them is a third of the import."""
+    if sys.platform == "win32":
+        yield
+        return
+    flags = sys.getdlopenflags()
+    sys.setdlopenflags(flags & ~os.RTLD_NOW | os.RTLD_LAZY)
+    try:
+        yield
+    finally:
+        sys.setdlopenflags(flags)
+
+
+with without_native_logs(), _binding_lazily(), _without_the_package():
     _c_api = import_module("tensorflow.python.client.pywrap_tf_session")
     _registry = import_module("tensorflow.python.framework.op_def_registry")
     _checkpoints = import_module("tensorflow.python.util._pywrap_checkpoint_reader")
