@@ -18,6 +18,8 @@ from reportgen.run.notes import NOTES, Note
 
 OUT_OF_MEMORY = "Working on it ran out of memory. Use a machine with more, or fewer --jobs."
 _GRACE_SECONDS = 5
+# How many new objects start a collection. Models make millions of them and almost no cycles.
+_OBJECTS_DURING_A_TASK, _OBJECTS_BETWEEN_TASKS = 20_000_000, 2_000_000
 
 
 def serve(modules: list[str]) -> None:
@@ -25,8 +27,7 @@ def serve(modules: list[str]) -> None:
     source, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    # Models make millions of objects and almost no cycles.
-    gc.set_threshold(2_000_000)
+    gc.set_threshold(_OBJECTS_DURING_A_TASK)
     requests: queue.SimpleQueue[tuple[bytes, float]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
     for module in modules:
@@ -40,7 +41,9 @@ def serve(modules: list[str]) -> None:
         faulthandler.cancel_dump_traceback_later()
         pickle.dump(outcome, results)
         results.flush()
-        del outcome
+        del call, outcome
+        if gc.get_count()[0] > _OBJECTS_BETWEEN_TASKS:
+            gc.collect()
 
 
 def _limit(timeout: float) -> None:
