@@ -59,6 +59,8 @@ def _unrolled(ops: list[Op]) -> list[tuple[int, int, int]]:
 
 def merge_chains(units: list[Unit]) -> list[Unit]:
     """Separable convolutions, and the inverted residual blocks that have no shortcut because their shape changes."""
+    if not any(unit.role == "depthwise" for unit in units):
+        return units
     level = Level(units)
     merged: list[Unit] = []
     index = 0
@@ -100,6 +102,8 @@ def _block(parts: list[Unit]) -> Unit:
 
 def name_dense_runs(units: list[Unit]) -> None:
     """One layer that is joined to its own input is no dense block. Several in a row are."""
+    if not any(unit.shortcut == "concat" for unit in units):
+        return
     level = Level(units)
     for index in range(len(units) - 1):
         pair = units[index : index + 2]
@@ -110,12 +114,14 @@ def name_dense_runs(units: list[Unit]) -> None:
 
 def absorb_projections(units: list[Unit]) -> list[Unit]:
     """A block with two inputs gets the layers that serve only it, which the search for one fork stops short of."""
+    if not any(unit.kind in ("cell", "attention") for unit in units):
+        return units
     level = Level(units)
     group_of = list(range(len(units)))
     for index in reversed(range(len(units))):
         unit = units[index]
         hosts = {group_of[consumer] for consumer in level.consumers[index]}
-        if len(hosts) != 1 or not level.sources[index] or any(op.is_output for op in unit.exits):
+        if len(hosts) != 1 or not level.sources[index] or unit.gives_output:
             continue
         block = units[host := hosts.pop()]
         is_piece = block.kind == "cell" and unit.kind in _CELL_PIECES and host - index < _LARGEST_CELL

@@ -13,6 +13,8 @@ _FEWEST_UNITS = 3
 
 def gather_heads(units: list[Unit]) -> list[Unit]:
     """A detector's heads predict on maps of several scales, and their results are flattened and concatenated."""
+    if not any(unit.role == "concat" for unit in units):
+        return units
     level = Level(units)
     # One layer may follow, to decode the boxes. A classifier over several scales ends in a dense layer instead.
     after = _layers_after(level)
@@ -48,7 +50,8 @@ def _layers_after(level: Level) -> list[int]:
     """For each unit, the most layers on any path from it."""
     after = [0] * len(level.units)
     for index in reversed(range(len(after))):
-        after[index] = max((level.units[later].layers + after[later] for later in level.consumers[index]), default=0)
+        for later in level.consumers[index]:
+            after[index] = max(after[index], level.units[later].layers + after[later])
     return after
 
 

@@ -39,6 +39,7 @@ def find_architecture(report: Report) -> Architecture:
     for number, ports in enumerate(_bundles(network.outputs)):
         outputs.append(_end(f"out{number}", ports, "outputs"))
         outputs[-1].sources = list(dict.fromkeys(ids[op] for _, op in ports))
+    network.untie()
     return Architecture(blocks, inputs, outputs, signature)
 
 

@@ -23,6 +23,12 @@ class Network:
     call_sizes: Counter[CallSite]
     """How many members each call brought in."""
 
+    def untie(self) -> None:
+        """Cut the cycles between ops, so that their memory is freed at once rather than by a collection."""
+        for op in (*(op for _, op in self.inputs), *self.ops):
+            op.consumers.clear()
+            op.waits.clear()
+
 
 def build_network(report: Report) -> Network:
     placed, results = inline_calls(report)
@@ -60,7 +66,7 @@ class _Flow:
     def __init__(self, placed: list[Placed], input_count: int) -> None:
         self.placed = placed
         self.input_count = input_count
-        self.parents = [list(dict.fromkeys(value[0] for value in item.operands if value)) for item in placed]
+        self.parents = [list({value[0]: None for value in item.operands if value}) for item in placed]
         self.leader = list(range(len(placed)))
         self.loops: dict[int, list[int]] = {}
 
@@ -133,9 +139,10 @@ class _Flow:
         op.loop = [self.placed[member] for member in self.loops.get(index, ())]
         for member in own:
             owners[member] = op
-        awaited = (owners.get(parent) for member in own for parent in self.parents[member] if member != index)
-        helped_by = (owners.get(parent) for parent in self.parents[index] if parent not in ops)
-        op.waits = [other for other in dict.fromkeys([*awaited, *helped_by]) if other and other is not op]
+        if helpers or len(sources) < len(self.parents[index]):
+            awaited = (owners.get(parent) for member in helpers for parent in self.parents[member])
+            helped_by = (owners.get(parent) for parent in self.parents[index] if parent not in ops)
+            op.waits = [other for other in dict.fromkeys([*awaited, *helped_by]) if other and other is not op]
         for source in sources:
             source.consumers.append(op)
         data_operands = []
@@ -165,6 +172,8 @@ class _Flow:
 
 def _cycles(roots: list[int], parents: list[list[int]]) -> dict[int, list[int]]:
     """The strongly connected sets of several nodes, each under one of its members (Kosaraju's method)."""
+    if all(parent < index for index, earlier in enumerate(parents) for parent in earlier):
+        return {}
     order = postorder(roots, parents.__getitem__)
     place = {index: position for position, index in enumerate(order)}
     if all(place[parent] < place[index] for index in order for parent in parents[index]):

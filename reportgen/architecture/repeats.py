@@ -196,7 +196,7 @@ class _Folder:
                 return True
         for index in own:
             unit = self._units[index]
-            if unit.kind != "attention" and any(op.is_output for op in unit.exits):
+            if unit.kind != "attention" and unit.gives_output:
                 return True
             for consumer in self._level.consumers[index]:
                 if consumer >= first + 2 * period and self._units[consumer].kind != "cell":

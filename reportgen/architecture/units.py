@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Literal
 
 from reportgen.architecture.ops import Op
@@ -29,6 +30,8 @@ _KINDS: dict[str, BlockKind] = {
     "softmax": "activation",
     "activation": "activation",
 }
+
+_is_output = attrgetter("is_output")
 
 Form = Literal["layer", "block", "group", "repeat"]
 """One op with its trimmings; a thing with a name; units that only share a box; or units that are alike."""
@@ -60,6 +63,10 @@ class Unit:
         return self.role in MINOR
 
     @property
+    def gives_output(self) -> bool:
+        return any(map(_is_output, self.exits))
+
+    @property
     def repeats(self) -> int:
         return len(self.parts) if self.form == "repeat" else 1
 
@@ -86,7 +93,7 @@ def combine(parts: list[Unit], form: Form, like: Unit | None = None) -> Unit:
     like = like or max(parts, key=lambda part: part.layers)
     ops = [op for part in parts for op in part.ops]
     inside = set(ops)
-    sources = list(dict.fromkeys(source for part in parts for source in part.sources if source not in inside))
+    sources = list({source: None for part in parts for source in part.sources if source not in inside})
     exits = [op for part in parts for op in part.exits if op.is_output or not inside.issuperset(op.consumers)]
     layers = sum(part.layers for part in parts)
     role = like.role if form == "layer" else "block"
@@ -120,17 +127,21 @@ class Level:
 
     def __init__(self, units: list[Unit]) -> None:
         self.units = units
-        self.owner = {op: index for index, unit in enumerate(units) for op in unit.exits}
-        self.sources: list[list[int]] = []
+        self.sources: list[list[int]] = [[] for _ in units]
         self.consumers: list[list[int]] = [[] for _ in units]
+        owner = {op: index for index, unit in enumerate(units) for op in unit.exits}
         for index, unit in enumerate(units):
-            self.sources.append(list(dict.fromkeys(self.owner[op] for op in unit.sources if op in self.owner)))
-            for source in self.sources[index]:
-                self.consumers[source].append(index)
+            for op in unit.sources:
+                if (source := owner.get(op)) is None:
+                    continue
+                consumers = self.consumers[source]
+                if not consumers or consumers[-1] != index:
+                    consumers.append(index)
+                    self.sources[index].append(source)
 
     def only_consumer(self, index: int) -> int | None:
         consumers = self.consumers[index]
-        if len(consumers) != 1 or any(op.is_output for op in self.units[index].exits):
+        if len(consumers) != 1 or self.units[index].gives_output:
             return None
         return consumers[0]
 
@@ -159,14 +170,16 @@ def regroup(units: list[Unit], group_of: Sequence[int]) -> list[list[Unit]]:
     If that would make a cycle, only neighbours in the list are gathered, which never does.
     """
     runs: list[list[Unit]] = []
-    members: dict[int, list[Unit]] = {}
     for index, unit in enumerate(units):
         if index == 0 or group_of[index] != group_of[index - 1]:
-            runs.append([])
-        runs[-1].append(unit)
-        members.setdefault(group_of[index], []).append(unit)
-    if len(runs) == len(members):
+            runs.append([unit])
+        else:
+            runs[-1].append(unit)
+    if len(runs) == len(set(group_of)):
         return runs
+    members: dict[int, list[Unit]] = {}
+    for unit, group in zip(units, group_of, strict=True):
+        members.setdefault(group, []).append(unit)
     owner = {op: group for unit, group in zip(units, group_of, strict=True) for op in unit.ops}
     needs: dict[int, dict[int, None]] = {group: {} for group in members}
     for op, group in owner.items():

@@ -66,7 +66,7 @@ def is_open(shape: Sequence[int | None] | None) -> bool:
 def elements(shape: Sequence[int | None] | None) -> int | None:
     if shape is None or None in shape:
         return None
-    count = math.prod(size or 0 for size in shape)
+    count: int = math.prod(shape)  # type: ignore[arg-type, assignment]
     return count if count < 1 << 63 else None
 
 
