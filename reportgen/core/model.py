@@ -66,7 +66,7 @@ def is_open(shape: Sequence[int | None] | None) -> bool:
 def elements(shape: Sequence[int | None] | None) -> int | None:
     if shape is None or None in shape:
         return None
-    count: int = math.prod(shape)  # type: ignore[arg-type, assignment]
+    count: int = math.prod(shape)  # type: ignore[arg-type]  # it holds no None by now
     return count if count < 1 << 63 else None
 
 
