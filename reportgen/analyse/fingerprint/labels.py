@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from reportgen.core.digest import digest_of
 from reportgen.core.model import SMALL_ELEMENTS, Node, Tensor, elements, is_float
 
 
@@ -24,6 +25,7 @@ class Labels:
     small_constants: Mapping[int, list[Any]] = field(default_factory=dict)
     """Where the format can store the same values in two ways, so that their digests differ."""
     _options: dict[int, list[tuple[str, Any]]] = field(default_factory=dict)
+    _digests: dict[int, str] = field(default_factory=dict)
 
     def of_node(self, node: Node, tensors: Sequence[Tensor]) -> Label:
         made = [self.of_tensor(tensors[index], tensors) for index in (*node.outputs, *node.intermediates)]
@@ -40,7 +42,7 @@ class Labels:
             (values if _is_learned(tensor) else structure).append(self._content(tensor))
         if quantization := tensor.quantization:
             structure += quantization.scheme, quantization.axis, quantization.block_size
-            values += quantization.scale, quantization.zero_point
+            values += self._brief(quantization.scale), self._brief(quantization.zero_point)
             for index in (quantization.scale_tensor, quantization.zero_point_tensor):
                 if index is not None and 0 <= index < len(tensors):
                     values += tensors[index].dtype, tensors[index].shape, self._content(tensors[index])
@@ -48,7 +50,15 @@ class Labels:
 
     def _content(self, tensor: Tensor) -> Any:
         few = None if tensor.storage is None else self.small_constants.get(tensor.storage)
-        return few or (tensor.weights and tensor.weights.digest)
+        return self._brief(few) if few else tensor.weights and tensor.weights.digest
+
+    def _brief(self, values: list[Any]) -> Any:
+        """A long list is digested once, however many nodes use its tensor."""
+        if len(values) <= SMALL_ELEMENTS:
+            return values
+        if id(values) not in self._digests:
+            self._digests[id(values)] = digest_of(values)
+        return self._digests[id(values)]
 
     def _settings(self, node: Node) -> list[tuple[str, Any]]:
         # A graph's nodes share a few dictionaries of options.

@@ -14,8 +14,8 @@ Digests = tuple[str, str]
 
 _NOTHING: Digests = ("", "")
 _PLAIN_CALLS = ("f", "decomposition")
-# Calls can multiply a small file's nodes without bound.
-_MOST_NODES = 1_000_000
+# Calls can multiply a small file's work without bound.
+_MOST_GROWTH = 10
 
 
 class OutputDigests:
@@ -23,7 +23,7 @@ class OutputDigests:
         self._wirings = wirings
         self._labels = labels
         self._prints = prints
-        self._nodes_left = _MOST_NODES
+        self._work_left = _MOST_GROWTH * sum(_work(node) for wiring in wirings.values() for node in wiring.nodes)
 
     def of(self, graph: int, given: Mapping[int, Digests], wanted: Sequence[int], depth: int = 0) -> list[Digests]:
         """Calls are looked into, since a SavedModel's outputs all come from one."""
@@ -40,7 +40,7 @@ class OutputDigests:
 
         for index in postorder(wiring.producers_of(tensor for tensor in wanted if tensor not in given), before):
             node = wiring.nodes[index]
-            self._nodes_left -= 1
+            self._work_left -= _work(node)
             results = self._results(wiring, node, [value(tensor) for tensor in node.inputs], depth)
             known.update(zip(node.outputs, results, strict=False))
         return [value(tensor) for tensor in wanted]
@@ -60,4 +60,8 @@ class OutputDigests:
         return [(f"{structure}{port or ''}", f"{values}{port or ''}") for port in range(len(node.outputs))]
 
     def _may_enter(self, depth: int) -> bool:
-        return self._nodes_left > 0 and depth < limits.CALL_DEPTH
+        return self._work_left > 0 and depth < limits.CALL_DEPTH
+
+
+def _work(node: Node) -> int:
+    return 1 + len(node.inputs) + len(node.outputs)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reportgen.analyse.fingerprint.labels import Label, Labels
 from reportgen.core.digest import digest_of
 from reportgen.core.model import OMITTED, Node
-from reportgen.core.topology import Wiring
+from reportgen.core.topology import Wiring, postorder
 
 
 class GraphPrint(NamedTuple):
@@ -37,6 +37,8 @@ class Walk:
         self._values: list[object] = []
         self._loose: dict[int, int] = {}
         self._shared: dict[int, int] = {}
+        self._shared_by_callee: dict[int, str] = {}
+        self._sort_keys: dict[int, tuple[str, str]] = {}
         self._unwritten: deque[int] = deque()
         self._waiting: deque[int] = deque()
 
@@ -54,7 +56,13 @@ class Walk:
 
     def _take_unordered(self, nodes: Iterable[int]) -> None:
         unmet = [index for index in nodes if index not in self.numbers]
-        for index in sorted(unmet, key=self._sort_keys.__getitem__) if len(unmet) > 1 else unmet:
+        if len(unmet) > 1:
+            for index in postorder(
+                (index for index in unmet if index not in self._sort_keys), self._parents_without_keys
+            ):
+                self._sort_keys[index] = self._sort_key(index)
+            unmet.sort(key=self._sort_keys.__getitem__)
+        for index in unmet:
             self._number(index)
             self._drain()
 
@@ -80,12 +88,16 @@ class Walk:
         self._values.append(label.values)
 
     def _write_links(self, node: Node) -> None:
-        names = [] if node.shares is None else [node.shares]
+        if node.shares is not None:
+            self._structure.append(self._number_shared(node.shares))
         for call in node.calls:
             callee = self._callees.get(call.graph, _CALLS_ITSELF)
-            self._write(Label((call.role, callee.structure), callee.values))
-            names += callee.shared
-        self._structure.append([self._shared.setdefault(name, len(self._shared)) for name in names])
+            if call.graph not in self._shared_by_callee:
+                self._shared_by_callee[call.graph] = digest_of([self._number_shared(name) for name in callee.shared])
+            self._write(Label((call.role, callee.structure, self._shared_by_callee[call.graph]), callee.values))
+
+    def _number_shared(self, name: int) -> int:
+        return self._shared.setdefault(name, len(self._shared))
 
     def _refer(self, index: int) -> object:
         if index == OMITTED:
@@ -112,24 +124,28 @@ class Walk:
         several = (node.outputs for node in self._wiring.nodes if len(node.outputs) > 1)
         return {tensor: port for outputs in several for port, tensor in enumerate(outputs)}
 
-    @cached_property
-    def _sort_keys(self) -> dict[int, tuple[str, str]]:
-        """For each node that is not numbered yet, digests of all that lies between it and those that are."""
-        wiring, keys = self._wiring, {index: (str(number), "") for index, number in self.numbers.items()}
+    def _parents_without_keys(self, index: int) -> list[int]:
+        parents = self._wiring.parents[index]
+        return [at for at in parents if at not in self.numbers and at not in self._sort_keys and not self._loops(at)]
 
-        def operand(tensor: int) -> tuple[object, object]:
-            if tensor == OMITTED or tensor in self._loose:
-                return self._loose.get(tensor), None
-            if (producer := wiring.producer[tensor]) is None:
-                return self._labels.of_tensor(wiring.tensors[tensor], wiring.tensors)
-            structure, values = keys.get(producer, ("", ""))
-            return (structure, self._ports.get(tensor, 0)), values
+    def _loops(self, index: int) -> bool:
+        return self._wiring.nodes[index].op.endswith("NextIteration")
 
-        for index in wiring.order:
-            if index not in keys:
-                node = wiring.nodes[index]
-                called = [self._callees.get(call.graph, _CALLS_ITSELF)[:2] for call in node.calls]
-                parts = [self._labels.of_node(node, wiring.tensors), *called, *map(operand, node.inputs)]
-                met = sorted(self.numbers.get(other, -1) for other in node.control_inputs)
-                keys[index] = digest_of((met, [part[0] for part in parts])), digest_of([part[1] for part in parts])
-        return keys
+    def _sort_key(self, index: int) -> tuple[str, str]:
+        """Digests of all that lies between a node and those that are numbered."""
+        node = self._wiring.nodes[index]
+        called = [self._callees.get(call.graph, _CALLS_ITSELF)[:2] for call in node.calls]
+        parts = [self._labels.of_node(node, self._wiring.tensors), *called, *map(self._operand_key, node.inputs)]
+        met = sorted(self.numbers.get(other, -1) for other in node.control_inputs)
+        return digest_of((met, [part[0] for part in parts])), digest_of([part[1] for part in parts])
+
+    def _operand_key(self, tensor: int) -> tuple[object, object]:
+        if tensor == OMITTED or tensor in self._loose:
+            return self._loose.get(tensor), None
+        if (producer := self._wiring.producer[tensor]) is None:
+            return self._labels.of_tensor(self._wiring.tensors[tensor], self._wiring.tensors)
+        port = self._ports.get(tensor, 0)
+        if producer in self.numbers or self._loops(producer):
+            return (self.numbers.get(producer), port), None
+        structure, values = self._sort_keys.get(producer, ("", ""))
+        return (structure, port), values
