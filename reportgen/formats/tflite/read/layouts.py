@@ -12,11 +12,20 @@ _INDICES = ("scales", "zeroPoints")
 _DETAILS = enum_names("QuantizationDetails")
 
 
-def read_layout(tensor: Table) -> str | None:
-    quantization = tensor.table(TensorField.QUANTIZATION)
-    has_details = quantization is not None and quantization.fields[QuantizationField.DETAILS]
-    if not (has_details or tensor.fields[TensorField.SPARSITY]):
-        return None
+class LayoutReader:
+    def __init__(self) -> None:
+        self.understood_all = True
+
+    def read(self, tensor: Table) -> str | None:
+        quantization = tensor.table(TensorField.QUANTIZATION)
+        has_details = quantization is not None and bool(quantization.fields[QuantizationField.DETAILS])
+        kind = quantization.scalar(QuantizationField.DETAILS_TYPE, "B") if quantization else 0
+        if kind not in _DETAILS or has_newer_fields(tensor, "Tensor"):
+            self.understood_all = False
+        return _digest(tensor, has_details) if has_details or tensor.fields[TensorField.SPARSITY] else None
+
+
+def _digest(tensor: Table, has_details: bool) -> str:
     view = bindings.Tensor()
     view.Init(tensor.buffer.data, tensor.position)
     try:
@@ -26,13 +35,6 @@ def read_layout(tensor: Table) -> str | None:
     return digest_of(
         [_plain(part, tensor) for part in (unpacked.sparsity, has_details and unpacked.quantization.details)]
     )
-
-
-def is_understood(tensor: Table) -> bool:
-    quantization = tensor.table(TensorField.QUANTIZATION)
-    if quantization and quantization.scalar(QuantizationField.DETAILS_TYPE, "B") not in _DETAILS:
-        return False
-    return not has_newer_fields(tensor, "Tensor")
 
 
 def _plain(value: Any, owner: Table) -> Any:

@@ -14,7 +14,7 @@ from reportgen.errors import damaged
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.read.buffers import Buffers
 from reportgen.formats.tflite.read.fingerprint import follows_its_edges, tflite_prints
-from reportgen.formats.tflite.read.layouts import is_understood, read_layout
+from reportgen.formats.tflite.read.layouts import LayoutReader
 from reportgen.formats.tflite.read.metadata import read_metadata
 from reportgen.formats.tflite.read.operators import OperatorReader
 from reportgen.formats.tflite.read.schema import ModelField, PairField, SignatureField, SubgraphField, has_newer_fields
@@ -42,8 +42,8 @@ def _read(root: Table, extent: Extent, folder: Path | None, files: ExitStack) ->
     if description := root.text(ModelField.DESCRIPTION):
         model.details["Description"] = description
     buffers = Buffers(root, extent, model, folder, files)
-    operators = OperatorReader(root, extent)
-    model.graphs = [_read_subgraph(table, index, buffers, operators) for index, table in enumerate(subgraphs)]
+    operators, layouts = OperatorReader(root, extent), LayoutReader()
+    model.graphs = [_read_subgraph(table, index, buffers, operators, layouts) for index, table in enumerate(subgraphs)]
     model.signatures = [_read_signature(table, model.graphs) for table in root.tables(ModelField.SIGNATURES)]
     call_order(model.graphs)  # refuses calls nested past the limit before anything follows them
     _mark_unknown_ranks(subgraphs, model.graphs)
@@ -54,31 +54,24 @@ def _read(root: Table, extent: Extent, folder: Path | None, files: ExitStack) ->
     if buffers.external_bytes:
         model.external_bytes = buffers.external_bytes
         model.details["Weights in other files"] = size_text(buffers.external_bytes)
-    if not (_add_layouts(subgraphs, model.graphs) and operators.understood_all and _is_plain(root, model.graphs)):
+    if not (layouts.understood_all and operators.understood_all and _is_plain(root, model.graphs)):
         model.other_settings.append(extent.sha256())  # so that any change counts
     prints = tflite_prints(model)
     model.fingerprint, model.graphs = prints.model, prints.marked(model.graphs)
     return model
 
 
-def _add_layouts(subgraphs: list[Table], graphs: list[Graph]) -> bool:
-    """Returns whether every tensor's table is understood."""
-    understood_all = True
-    for subgraph, graph in zip(subgraphs, graphs, strict=True):
-        for table, tensor in zip(subgraph.tables(SubgraphField.TENSORS), graph.tensors, strict=True):
-            tensor.layout = read_layout(table) if tensor.weights or tensor.quantization else None
-            understood_all = understood_all and is_understood(table)
-    return understood_all
-
-
 def _is_plain(root: Table, graphs: list[Graph]) -> bool:
     return not has_newer_fields(root, "Model") and all(map(follows_its_edges, graphs))
 
 
-def _read_subgraph(table: Table, index: int, buffers: Buffers, operators: OperatorReader) -> Graph:
-    tensors = [
-        read_tensor(entry, position, buffers) for position, entry in enumerate(table.tables(SubgraphField.TENSORS))
-    ]
+def _read_subgraph(
+    table: Table, index: int, buffers: Buffers, operators: OperatorReader, layouts: LayoutReader
+) -> Graph:
+    tensors = []
+    for position, entry in enumerate(table.tables(SubgraphField.TENSORS)):
+        tensors.append(read_tensor(entry, position, buffers))
+        tensors[-1].layout = layouts.read(entry)
     inputs = check_indices(table.numbers(SubgraphField.INPUTS, "i"), len(tensors), f"an input of subgraph {index}")
     outputs = check_indices(table.numbers(SubgraphField.OUTPUTS, "i"), len(tensors), f"an output of subgraph {index}")
     for output in outputs:
