@@ -8,10 +8,12 @@ from msgspec import structs
 from reportgen.analyse.fingerprint.labels import Labels
 from reportgen.analyse.fingerprint.whole import take_prints
 from reportgen.core.amend import with_nodes
-from reportgen.core.model import Graph, Model, Node
+from reportgen.core.model import Graph, Model
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
-from reportgen.core.topology import callees, reach
+from reportgen.core.topology import call_order, callees
+from reportgen.formats.graphdef.idle import without_idle_values
+from reportgen.formats.graphdef.read.assets import ASSET
 from reportgen.formats.graphdef.read.kinds import NAMING_OPTIONS
 
 # Without a signature the outputs are a guess, so whatever someone might fetch instead counts too.
@@ -24,8 +26,10 @@ def with_fingerprint(report: Report, model: Model) -> Report:
     main, *functions = (_without_names(graph, names) for graph in report.graphs)
     main = structs.replace(main, inputs=_in_callers_order(report.inputs), outputs=_in_callers_order(report.outputs))
     graphs = [main, *functions]
-    others = set(_preparing_state(graphs))
-    if not (model.format == "saved_model" and model.signatures):
+    others = {*_preparing_state(graphs), *_taking_assets(main)}
+    if model.format == "saved_model" and model.signatures:
+        graphs = without_idle_values(graphs, model.signatures, others)
+    else:
         others.update(index for index, node in enumerate(main.nodes) if node.part in _FETCHABLE)
     labels = Labels(NAMING_OPTIONS, stores_shapes=False, small_constants=model.small_constants)
     prints = take_prints(replace(model, graphs=graphs), labels, others)
@@ -52,11 +56,22 @@ def _preparing_state(graphs: list[Graph]) -> Iterator[int]:
         for tensor in (main.tensors[index] for index in node.outputs[:1])
         if "HashTable" in node.op or (tensor.kind == "variable" and not tensor.weights)
     }
-    for index, node in enumerate(main.nodes if unsaved else ()):
-        if node.part in ("initializers", "other") and not unsaved.isdisjoint(node.inputs) and not _saves(node, graphs):
+    saving = _saving_graphs(graphs) if unsaved else set()
+    for index, node in enumerate(main.nodes):
+        may_prepare = node.part in ("initializers", "other") and not unsaved.isdisjoint(node.inputs)
+        if may_prepare and saving.isdisjoint(call.graph for call in node.calls):
             yield index
 
 
-def _saves(node: Node, graphs: list[Graph]) -> bool:
-    called = reach((call.graph for call in node.calls), lambda index: callees(graphs[index]))
-    return any(inner.op in _SAVING for index in called for inner in graphs[index].nodes)
+def _saving_graphs(graphs: list[Graph]) -> set[int]:
+    """Those that write or read a checkpoint, or call one that does."""
+    saving: set[int] = set()
+    for index in call_order(graphs):
+        if any(node.op in _SAVING for node in graphs[index].nodes) or not saving.isdisjoint(callees(graphs[index])):
+            saving.add(index)
+    return saving
+
+
+def _taking_assets(main: Graph) -> list[int]:
+    assets = {tensor for node in main.nodes if ASSET in node.options for tensor in node.outputs}
+    return [index for index, node in enumerate(main.nodes) if not assets.isdisjoint(node.inputs)]
