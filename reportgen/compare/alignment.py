@@ -1,10 +1,9 @@
 """Pair the items of two sequences."""
 
 from collections.abc import Hashable, Sequence
-from difflib import SequenceMatcher
 
-# SequenceMatcher is quadratic at best, so long runs are matched a window at a time.
-_WINDOW = 400
+# Matching is quadratic, so long runs are matched a window at a time.
+_WINDOW = 2000
 
 
 def match_in_any_order(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
@@ -17,23 +16,51 @@ def match_in_any_order(old: Sequence[Hashable], new: Sequence[Hashable]) -> list
     return [*pairs.items(), *zip((at for at in range(len(old)) if at not in pairs), rest, strict=False)]
 
 
-def _align(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """Positions of equal items, in order."""
-    pairs: list[tuple[int, int]] = []
+def _longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """A longest common subsequence, matched as early as can be. Each row of the usual table is one integer.
+
+    difflib takes cubic time where the same layers repeat.
+    """
+    places: dict[Hashable, int] = {}
+    for bit, item in enumerate(reversed(new)):
+        places[item] = places.get(item, 0) | 1 << bit
+    # A bit is set where that item of `new` adds nothing to what the rest of it has in common with the rest of `old`.
+    every = (1 << len(new)) - 1
+    rows = [every]
+    for item in reversed(old):
+        matched = rows[-1] & places.get(item, 0)
+        rows.append(((rows[-1] + matched) | (rows[-1] - matched)) & every)
+    rows.reverse()
+
+    pairs = []
     a = b = 0
     while a < len(old) and b < len(new):
         if old[a] == new[b]:
             pairs.append((a, b))
             a, b = a + 1, b + 1
-            continue
-        matcher = SequenceMatcher(None, old[a : a + _WINDOW], new[b : b + _WINDOW], autojunk=False)
-        found = [
-            (a + block.a + at, b + block.b + at) for block in matcher.get_matching_blocks() for at in range(block.size)
-        ]
-        pairs += found
-        if a + _WINDOW >= len(old) and b + _WINDOW >= len(new):
+        elif rows[a] & 1 << (len(new) - 1 - b):
+            b += 1
+        else:
+            a += 1
+    return pairs
+
+
+def _align(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """Positions of equal items, in order."""
+    pairs: list[tuple[int, int]] = []
+    a = b = 0
+    while a < len(old) and b < len(new):
+        found = _longest_common(old[a : a + 2 * _WINDOW], new[b : b + 2 * _WINDOW])
+        is_last = a + 2 * _WINDOW >= len(old) and b + 2 * _WINDOW >= len(new)
+        # Matches near the far edge may be owed to the edge, so they are made again.
+        kept = found if is_last else [pair for pair in found if min(pair) < _WINDOW]
+        pairs += ((a + x, b + y) for x, y in kept)
+        if is_last:
             break
-        a, b = (found[-1][0] + 1, found[-1][1] + 1) if found else (a + _WINDOW, b + _WINDOW)
+        x, y = kept[-1] if kept else (_WINDOW - 1, _WINDOW - 1)
+        if max(x, y) < _WINDOW // 2:  # nothing matches for a long way
+            x = y = _WINDOW // 2
+        a, b = a + x + 1, b + y + 1
     return pairs
 
 
