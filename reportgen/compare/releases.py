@@ -3,10 +3,12 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
-from itertools import takewhile
 
 from reportgen.core.record.changes import Change, ModelDiff
 from reportgen.core.release import Release, StoredRecord
+from reportgen.formats.table import FORMATS
+
+_FOLDER_NAMES = frozenset(name for row in FORMATS.values() for name in row.folder_names)
 
 
 class Pairing:
@@ -14,36 +16,42 @@ class Pairing:
         """`new_files` are the sources of the new files, sound or not. A container's stands for its members."""
         self.old = old
         self._lone = new_lone_file
-        self._unreadable = {item.source: item.reason for item in (*old.skipped, *old.failed)}
-        failures = (StoredRecord(item.source, "", b"", item.reason) for item in old.failed)
+        self._unreadable = {item.source: item.reason for item in old.skipped}
+        self._unreadable |= {_model_source(item.source): item.reason for item in old.failed}
+        failures = (StoredRecord(_model_source(item.source), "", b"", item.reason) for item in old.failed)
         known = {record.source: record for record in failures} | old.records
         self._only = next(iter(known.values())) if len(known) == len(new_files) == 1 else None
-        self._vacated = {source: record for source, record in sorted(known.items()) if not _within(source, new_files)}
-        self._by_content: dict[str, list[StoredRecord]] = {}
-        self._by_name: dict[str, list[StoredRecord]] = {}
+        present = set(map(_model_source, new_files))
+        self._vacated = {source: record for source, record in sorted(known.items()) if _within(source, present) is None}
+        self._by_content: dict[tuple[str, str], StoredRecord] = {}
+        self._by_ending: dict[str, list[StoredRecord]] = {}
         for source, record in self._vacated.items():
-            self._by_content.setdefault(record.sha256, []).append(record)
-            self._by_name.setdefault(source.rpartition("/")[2], []).append(record)
+            for ending in _endings(source):
+                self._by_content.setdefault((record.sha256, ending), record)
+                self._by_ending.setdefault(ending, []).append(record)
 
     def partner(self, source: str, sha256: str) -> StoredRecord | None:
         """By path, then by content. Two models that the user named are a pair whatever they are called."""
-        if found := self._at(source):
+        if found := self._at(source) or self._moved(source, sha256) or self._from_another_top(source):
             return found
-        if copies := self._by_content.get(sha256):
-            return max(copies, key=lambda copy: _shared_ending(copy.source, source))
-        # The same file, seen from another top folder.
-        namesakes = self._by_name.get(source.rpartition("/")[2], ())
-        if len(rerooted := [record for record in namesakes if _one_ends_the_other(record.source, source)]) == 1:
-            return rerooted[0]
         if self.old.lone_file and self._lone and source != self._lone:
             return self._at(self.old.lone_file + source.removeprefix(self._lone)) or self._only
         return self._only if self.old.lone_file or self._lone else None
+
+    def _moved(self, source: str, sha256: str) -> StoredRecord | None:
+        """Of several copies, the one whose path ends most alike."""
+        return next(filter(None, (self._by_content.get((sha256, ending)) for ending in _endings(source))), None)
+
+    def _from_another_top(self, source: str) -> StoredRecord | None:
+        shorter = [self._vacated[ending] for ending in _endings(source)[1:-1] if ending in self._vacated]
+        found = [*shorter, *self._by_ending.get(source, ())]
+        return found[0] if len(found) == 1 else None
 
     def _at(self, source: str) -> StoredRecord | None:
         if record := self.old.records.get(source):
             return record
         file = _within(source, self._unreadable)
-        return StoredRecord(file, "", b"", self._unreadable[file]) if file else None
+        return None if file is None else StoredRecord(file or source, "", b"", self._unreadable[file])
 
     def fingerprint_parts(self) -> object:
         """All that a pairing depends on."""
@@ -54,8 +62,7 @@ class Pairing:
 
     def removed(self, diffs: Iterable[ModelDiff], unreadable: Collection[str]) -> list[ModelDiff]:
         """A model that cannot be read now is reported as that, not as gone."""
-        if self.old.lone_file and unreadable:
-            return []
+        waiting = {record.source for record in self.without_successor(unreadable)}
         claims = Counter(diff.old_source for diff in diffs)
         # Copies that moved together may all have chosen one partner.
         spare: Counter[str] = Counter()
@@ -63,7 +70,7 @@ class Pairing:
             spare[record.sha256] += max(claims[source] - 1, 0)
         gone = []
         for source, record in sorted(self.old.records.items()):
-            if claims[source] or source in self.old.out_of_scope or _within(source, unreadable):
+            if claims[source] or source in self.old.out_of_scope or source in waiting:
                 continue
             spare[record.sha256] -= 1
             if spare[record.sha256] < 0:
@@ -74,22 +81,26 @@ class Pairing:
 
     def without_successor(self, unreadable: Collection[str]) -> list[StoredRecord]:
         """The records whose successors cannot be read."""
-        is_lone = bool(self.old.lone_file and unreadable)
-        return [record for source, record in self.old.records.items() if is_lone or _within(source, unreadable)]
+        if self.old.lone_file and unreadable:
+            return list(self.old.records.values())
+        files = set(map(_model_source, unreadable))
+        return [record for source, record in self.old.records.items() if _within(source, files) is not None]
+
+
+def _model_source(file: str) -> str:
+    """A model that is a folder goes by the folder's name, but if its main file is no model, that is what fails."""
+    folder, _, name = file.rpartition("/")
+    return folder if name.lower() in _FOLDER_NAMES else file
 
 
 def _within(source: str, files: Container[str]) -> str | None:
-    """The file that this source is, or is a member of."""
+    """The file that this source is, or is a member of. The top folder has the empty name."""
     parts = source.split("/")
-    prefixes = ("/".join(parts[:length]) for length in range(1, len(parts) + 1))
+    prefixes = ("/".join(parts[:length]) for length in range(len(parts), -1, -1))
     return next((prefix for prefix in prefixes if prefix in files), None)
 
 
-def _shared_ending(first: str, second: str) -> int:
-    """How many names two paths have in common at their end."""
-    pairs = zip(reversed(first.split("/")), reversed(second.split("/")), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-
-
-def _one_ends_the_other(first: str, second: str) -> bool:
-    return first.endswith(f"/{second}") or second.endswith(f"/{first}")
+def _endings(source: str) -> list[str]:
+    """From the whole path down to the empty one."""
+    parts = source.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts) + 1)]

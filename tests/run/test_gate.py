@@ -9,6 +9,7 @@ from tests.builders.tflite import convolutions, one_op
 from tests.support import contents, run
 
 POINTER = "version https://git-lfs.github.com/spec/v1\n"
+SAVED_GRAPH = 'meta_graphs { graph_def { node { name: "x" op: "NoOp" } } }'
 
 
 @pytest.fixture
@@ -90,9 +91,8 @@ def test_models_win_over_a_site_built_among_them(tmp_path):
 
 
 def test_filters_take_a_stored_saved_model_by_its_file(tmp_path):
-    graph = 'meta_graphs { graph_def { node { name: "x" op: "NoOp" } } }'
     (tmp_path / "models/saved").mkdir(parents=True)
-    (tmp_path / "models/saved/saved_model.pbtxt").write_text(graph)
+    (tmp_path / "models/saved/saved_model.pbtxt").write_text(SAVED_GRAPH)
     one_op().save(tmp_path / "models/net.tflite")
     build(tmp_path / "models", tmp_path / "site", jobs=1)
     shutil.rmtree(tmp_path / "models/saved")
@@ -112,3 +112,17 @@ def test_identical_files_that_move_together(tmp_path, moved, gone):
             one_op().save(tmp_path / side / f"{name}.tflite")
     statuses = [change.status for change in diff(tmp_path / "old", tmp_path / "new", jobs=1).models]
     assert sorted(statuses) == ["identical"] * len(moved) + ["removed"] * gone
+
+
+@pytest.mark.parametrize("folder", ["models/saved", "models"])
+def test_saved_model_whose_graph_is_a_pointer(tmp_path, folder):
+    models, path = tmp_path / "models", tmp_path / folder / "saved_model.pbtxt"
+    path.parent.mkdir(parents=True)
+    path.write_text(SAVED_GRAPH)
+    gate(models, tmp_path / "site")
+    path.write_text(POINTER)
+    assert len(gate(models, tmp_path / "site", is_enforced=False)) == 1  # it failed, and was not also removed
+    old = shutil.copytree(models, tmp_path / "old")
+    path.write_text(SAVED_GRAPH)
+    assert [change.status for change in diff(tmp_path / "site", models, jobs=1).models] == ["identical"]
+    assert diff(old, models, jobs=1).models[0].breaking[0].code == "baseline-unreadable"
