@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from reportgen.compare.ports import Side, port_name
+from reportgen.compare.sides import Side, port_name
 from reportgen.core.record.changes import Change, ModelDiff
 from reportgen.core.text import some_of
 
 # Those that stop a caller come first, then those that silently give it wrong results. Matched by the end of a code.
 _MOST_SERIOUS_FIRST = (
-    "model-removed", "baseline-unreadable", "format", "target-lost", "removed", "added", "type", "shape", "key", "name",
-    "-op", "minimum-runtime", "feature-changed", "order", "swapped", "processing", "labels", "vocabulary",
+    "model-removed", "baseline-unreadable", "format", "target-lost", "removed", "added", "required", "type",
+    "shape", "key", "name", "-op", "minimum-runtime", "feature-changed", "order", "swapped", "processing", "labels",
+    "vocabulary",
 )  # fmt: skip
 _FROM_TYPES = ("type", "scale", "zero-point")
 _MANY = 3
@@ -44,7 +45,7 @@ def _cause(changes: Sequence[Change], sides: Sequence[Side]) -> tuple[str, tuple
     for change in changes:
         if change.code == "format":
             return f"{change.message} Callers need another runtime, and other inputs and outputs.", ("",)
-    pairs = [(side.old[at], side.new[other]) for side in sides for at, other in side.pairs().items()]
+    pairs = [(side.old[at], side.new[other]) for side in sides for at, other in side.pairs.items()]
     retyped: dict[str, list[str]] = {}
     for was, now in pairs:
         if was.dtype != now.dtype:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from reportgen.compare.causes import explained
-from reportgen.compare.files import file_changes, nearby_changes
+from reportgen.compare.files import file_changes, surrounding_changes, unmatched_labels
 from reportgen.compare.layers import LayerDiff, compare_layers
-from reportgen.compare.ports import main_sides, other_sides, port_changes
+from reportgen.compare.ports import port_changes
 from reportgen.compare.preparation import feature_changes, processing_changes, vocabulary_changes
 from reportgen.compare.runtime import runtime_changes, unknown_targets
+from reportgen.compare.sides import sides_of
 from reportgen.core.model import Finding
 from reportgen.core.record.changes import Change, Figure, ModelDiff, Status
 from reportgen.core.record.report import Report
@@ -33,14 +34,15 @@ def compare_with(partner: StoredRecord | None, new: Report) -> ModelDiff:
 
 def compare_models(old: Report, new: Report) -> ModelDiff:
     if old.sha256 == new.sha256 and _other_content(old) == _other_content(new):
-        changes = list(nearby_changes(old, new))
-        return ModelDiff(new.source, old.source, "changed" if changes else "identical", changes)
+        changes = list(surrounding_changes(old, new))
+        status: Status = "changed" if changes else "identical"
+        return ModelDiff(new.source, old.source, status, changes, not_compared=unmatched_labels(old, new))
     same_runtime = FORMATS[old.format].runtime == FORMATS[new.format].runtime
     layers = _layers(old, new) if same_runtime else LayerDiff()
-    sides = [*main_sides(old, new), *other_sides(old, new)]
+    sides = sides_of(old, new)
     changes = [
-        *(change for side in sides for change in port_changes(side, old, new)),
-        *processing_changes(sides[:2], old, new),
+        *port_changes(sides, old, new),
+        *processing_changes(sides, old, new),
         *feature_changes(old, new),
         *file_changes(old, new),
         *runtime_changes(old, new),
@@ -49,16 +51,25 @@ def compare_models(old: Report, new: Report) -> ModelDiff:
         changes += [*vocabulary_changes(old, new), *_inner_changes(old, new, layers)]
     else:
         changes.append(Change("format", True, f"The format changed from {old.format} to {new.format}."))
+    figures = _differing(_figures(old), _figures(new), None)
+    if not (old.fingerprint and new.fingerprint) and same_runtime and not layers.changes:
+        # Release 0.1.0 counted the same layers differently.
+        figures = [figure for figure in figures if figure.name == "Bytes"]
+    targets = unknown_targets(old, new) if same_runtime else ()
     return ModelDiff(
         source=new.source,
         old_source=old.source,
         status=_status(old, new, changes, layers),
         changes=explained(changes, sides),
-        figures=_differing(_figures(old), _figures(new), None),
+        figures=figures,
         op_counts=_differing(dict(sorted(old.op_counts.items())), dict(sorted(new.op_counts.items())), 0),
         layers=layers.changes,
         new_weights=layers.new_weights,
-        not_compared=[*_unread(old, new), *(unknown_targets(old, new) if same_runtime else ())],
+        not_compared=[
+            *_unread(old, new),
+            *unmatched_labels(old, new),
+            *targets,
+        ],
     )
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from reportgen.compare.ports import Side, port_name
+from reportgen.compare.sides import Side, port_name
+from reportgen.core.digest import digest_of
 from reportgen.core.model import PortMetadata
 from reportgen.core.record.changes import Change
 from reportgen.core.record.graphs import Feature
@@ -16,18 +17,44 @@ def processing_changes(sides: Sequence[Side], old: Report, new: Report) -> Itera
         return
     # Release 0.1.0 recorded no further steps.
     has_steps = new.fingerprint is not None
-    for side in sides:
+    for side in (side for side in sides if not side.signature):
         before, after = (getattr(report.metadata, f"{side.kind}s", []) for report in (old, new))
-        for at, other in side.pairs().items():
+        for at, other in side.pairs.items():
             was, now = _stated(before, at, has_steps), _stated(after, other, has_steps)
             yield from _changed(f"{side.kind}-processing", f"{side.title} {port_name(side.old[at])}", was, now)
+        yield from _reassigned(side, before, after, (_labels(old), _labels(new)))
     if has_steps:
         steps = new.metadata.processing if new.metadata else {}
         yield from _changed("processing", "The metadata", old.metadata.processing, steps)
 
 
+def _labels(report: Report) -> dict[str, str]:
+    """A digest of each packed label file, by its name."""
+    return {file.name: digest_of(file.labels) for file in report.packed_files if file.labels is not None}
+
+
+def _reassigned(
+    side: Side, before: Sequence[PortMetadata], after: Sequence[PortMetadata], labels: tuple[dict[str, str], ...]
+) -> Iterator[Change]:
+    """Libraries find a port by its name in the metadata, and its labels in the first file that it names."""
+    names = {port.name for port in before if port.name}
+    for at, other in side.pairs.items():
+        was, now = _described(before, at), _described(after, other)
+        subject = f"{side.title} {port_name(side.old[at])}"
+        if was.name and was.name != now.name and now.name in names:
+            yield from _changed(f"{side.kind}-processing", subject, {"meaning": was.name}, {"meaning": now.name})
+        had = next((name for name in was.files if name in labels[0]), None)
+        has = next((name for name in now.files if name in labels[1]), "not stated")
+        if had and had != has and labels[0][had] != labels[1].get(has):
+            yield from _changed("labels", subject, {"label file": had}, {"label file": has})
+
+
+def _described(ports: Sequence[PortMetadata], position: int) -> PortMetadata:
+    return ports[position] if position < len(ports) else PortMetadata()
+
+
 def _stated(ports: Sequence[PortMetadata], position: int, has_steps: bool) -> dict[str, str]:
-    port = ports[position] if position < len(ports) else PortMetadata()
+    port = _described(ports, position)
     stated: dict[str, str] = dict(port.processing) if has_steps else {}
     if port.content:
         stated["content"] = port.content

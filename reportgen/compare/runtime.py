@@ -18,6 +18,7 @@ def runtime_changes(old: Report, new: Report) -> Iterator[Change]:
     )
     if after and not before:
         yield Change("target-lost", True, f"It no longer loads. {after[0].message}")
+    yield from _loading_details(old, new)
     yield from _minimum_runtime(old, new)
     had, has = (
         {node.op: node.origin for graph in report.graphs for node in graph.nodes if node.origin != "builtin"}
@@ -28,8 +29,15 @@ def runtime_changes(old: Report, new: Report) -> Iterator[Change]:
         yield Change(f"new-{has[op]}-op", True, f"It now needs the {kind} op {op}.")
 
 
+def _loading_details(old: Report, new: Report) -> Iterator[Change]:
+    for key in FORMATS[old.format].loading_details:
+        was, now = old.details.get(key), new.details.get(key)
+        if was is not None and now is not None and set(was.split(", ")) != set(now.split(", ")):
+            yield Change("target-lost", True, f"It no longer loads as it did. {key} changed from {was} to {now}.")
+
+
 def _signatures(old: Report, new: Report) -> Iterator[Change]:
-    earlier, later = ([signature.key for signature in report.signatures] for report in (old, new))
+    earlier, later = (dict.fromkeys(signature.key for signature in report.signatures) for report in (old, new))
     yield from (
         Change("signature-removed", True, f"Signature {key} was removed.") for key in earlier if key not in later
     )

@@ -196,3 +196,59 @@ def test_first_releases_records_prove_nothing_and_break_nothing(tmp_path):
     compared = [model for model in result["models"] if model["status"] != "removed"]
     assert [(model["status"], model["changes"]) for model in compared] == [("unknown", [])] * 3
     assert all("0.1.0 did not record" in model["not_compared"][0] for model in compared)
+
+
+def test_labels_named_after_a_model_follow_it_and_their_loss_is_told(tmp_path):
+    for name, labels in (("a", "cat\ndog"), ("b", "dog\ncat"), ("c", None)):
+        one_op().save(tmp_path / f"{name}.tflite")
+        if labels:
+            (tmp_path / f"{name}_labels.txt").write_text(labels)
+    reordered, lost = (diff(tmp_path / "a.tflite", tmp_path / f"{name}.tflite", jobs=1).models[0] for name in "bc")
+    assert codes(reordered) == ["vocabulary"]
+    assert lost.not_compared == ["a_labels.txt, which is no longer beside it"]
+
+
+@pytest.mark.parametrize("renamed", ["m.tflite", "geometry.binarypb"])
+def test_member_of_a_bundle_under_another_name(tmp_path, renamed):
+    files = {"m.tflite": one_op().bytes(), "geometry.binarypb": "1"}
+    later = {f"new_{name}" if name == renamed else name: content for name, content in files.items()}
+    assert len(compare(tmp_path, zipped(files), zipped(later), "net.task").breaking) == 1
+
+
+def test_member_that_is_only_named_like_a_checkpoint(tmp_path):
+    bundles = (zipped({"m.tflite": one_op().bytes(), "search.index": content}) for content in "12")
+    assert compare(tmp_path, *bundles, "net.task").status == "changed"
+
+
+@pytest.mark.parametrize(("first", "expected"), [("fr.txt", ["labels"]), ("copy.txt", [])])
+def test_metadata_that_names_other_labels(tmp_path, first, expected):
+    files = {"en.txt": "cat", "copy.txt": "cat", "fr.txt": "chat"}
+
+    def labelled(names):
+        scores = port() | {6: [{0: name, 2: 2} for name in names]}
+        return zipped(files, one_op().metadata("TFLITE_METADATA", metadata(returned=scores)).bytes())
+
+    assert codes(compare(tmp_path, labelled(files), labelled([first, *sorted(files.keys() - {first})]))) == expected
+
+
+def test_outputs_that_trade_their_meanings(tmp_path):
+    def meaning(*names):
+        described = metadata(credits={3: [{2: [port()], 3: [{0: name} for name in names]}]})
+        return detector(4).metadata("TFLITE_METADATA", described)
+
+    old = meaning("location", "category", "score", "count")
+    assert codes(compare(tmp_path, old, meaning("location", "score", "category", "count"))) == ["output-processing"] * 2
+    assert codes(compare(tmp_path, old, meaning("boxes", "category", "score", "count"))) == []
+
+
+def test_first_signature_breaks_no_one(tmp_path):
+    signed = one_op()
+    signed.signature("serve", {"in": 0}, {"out": 1})
+    assert codes(compare(tmp_path, one_op(), signed)) == []
+    assert "signature-removed" in codes(compare(tmp_path, signed, one_op()))
+
+
+def test_model_that_is_the_same_is_not_counted_as_changed(tmp_path):
+    old, new = (convolutions(prefix=name).save(tmp_path / f"{name}.tflite") for name in "ab")
+    assert "Models: 1 the same." in run("diff", old, new, "-o", tmp_path / "diff.html").stdout
+    assert "It computes what it did." in (tmp_path / "diff.html").read_text()

@@ -1,5 +1,7 @@
 """SavedModels and checkpoints, as TensorFlow and Keras write them."""
 
+import shutil
+
 import keras
 import numpy as np
 import pytest
@@ -118,4 +120,76 @@ def test_checkpoints(tmp_path):
     assert outcome(old, read_model(checkpoint("new", WEIGHTS[1]))) == ("new weights", [])
     (tmp_path / "new/model.index").unlink()
     changes = compare_models(old, read_model(tmp_path / "new/model.meta"))
-    assert (changes.status, changes.not_compared) == ("unknown", ["the values of its variables"])
+    assert ([change.code for change in changes.breaking], changes.not_compared) == (
+        ["packed-file"],
+        ["the values of its variables"],
+    )
+
+
+def test_tables_that_trade_their_files(tmp_path):
+    def looking_up(name, order):
+        tables = [from_a_file(tmp_path / f"{name} {words}", words) for words in ("ab", "ba")]
+        first, second = tables[::order]
+        return saved(tmp_path / name, lambda x: first.lookup(x) - second.lookup(x), WORDS, tables=tables)
+
+    assert outcome(looking_up("old", 1), looking_up("new", -1))[0] == "changed"
+
+
+def first_generation(folder, words="ab", tags=("serve",), more_tags=None):
+    """As an Estimator exports: the graph holds the asset's path, and a collection says what replaces it."""
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.string, [1], "x")
+        y = from_a_file(folder.with_suffix(".words"), words).lookup(x) + v1.get_variable(
+            "bias", initializer=np.int64(1)
+        )
+        session.run(v1.global_variables_initializer())
+        signatures = {"serving_default": v1.saved_model.predict_signature_def({"x": x}, {"y": y})}
+        builder = v1.saved_model.Builder(str(folder))
+        assets = v1.get_collection(v1.GraphKeys.ASSET_FILEPATHS)
+        builder.add_meta_graph_and_variables(session, tags, signatures, assets, main_op=v1.tables_initializer())
+        if more_tags:
+            builder.add_meta_graph(more_tags)
+        builder.save()
+    return read_model(folder)
+
+
+def test_export_of_the_first_generation(tmp_path):
+    old = first_generation(tmp_path / "old")
+    assert outcome(old, first_generation(tmp_path / "elsewhere")) == ("same structure and weights", [])
+    assert outcome(old, first_generation(tmp_path / "reordered", "ba")) == ("changed", ["vocabulary"])
+    assert outcome(old, first_generation(tmp_path / "tagged", tags=["train"])) == ("changed", ["target-lost"])
+    changes = compare_models(old, first_generation(tmp_path / "two", more_tags=["eval"]))
+    assert (changes.status, changes.not_compared) == ("unknown", ["its graphs tagged eval"])
+
+
+def test_saved_model_that_loses_its_variables(tmp_path):
+    weights = tf.Variable(WEIGHTS[0])
+    old = saved(tmp_path, lambda x: x @ weights, weights=weights)
+    next(tmp_path.glob("variables/*.data-*")).write_text("version https://git-lfs.github.com/spec/v1")
+    assert outcome(old, read_model(tmp_path))[1] == ["target-lost"]
+    shutil.rmtree(tmp_path / "variables")
+    assert outcome(old, read_model(tmp_path))[1] == ["target-lost"]
+
+
+@pytest.mark.parametrize(("is_used", "status"), [(False, "same structure and weights"), (True, "new weights")])
+def test_seed_counts_only_if_a_result_depends_on_it(tmp_path, is_used, status):
+    def seeded(name, start):
+        seed = tf.Variable([start, 0])
+
+        def call(x):
+            noise = tf.random.stateless_uniform([1, 3], seed + 0)
+            seed.assign(seed + 1)
+            return x + noise if is_used else x * 2
+
+        return saved(tmp_path / name, call, seed=seed)
+
+    assert outcome(seeded("old", 1), seeded("new", 2)) == (status, [])
+
+
+def test_retrained_constants_beside_labels_are_no_vocabulary(tmp_path):
+    def labelling(name, bias):
+        labels, bias = tf.constant(list("abc")), tf.constant(bias)
+        return saved(tmp_path / name, lambda x: tf.gather(labels, tf.argmax(x + bias, 1)))
+
+    assert outcome(labelling("old", WEIGHTS[0, 0]), labelling("new", WEIGHTS[0, 1])) == ("new weights", [])
