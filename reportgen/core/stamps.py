@@ -44,6 +44,10 @@ def is_stamped(path: Path) -> bool:
         return False
 
 
+def ends_with_stamp(content: bytes) -> bool:
+    return _STAMP.search(content[-_LONGEST_STAMP:]) is not None
+
+
 def read_stamp(file: BinaryIO) -> Stamp | None:
     start, match = _find(file)
     if match is None:

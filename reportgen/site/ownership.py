@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from reportgen.core.stamps import MARK
+from reportgen.core.stamps import MARK, ends_with_stamp
 from reportgen.errors import UsageError
 from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, RECORD_SCHEMA, is_own_path
 
@@ -31,7 +31,9 @@ def listed_files(listing: bytes | None) -> set[str]:
 
 
 def is_marked_page(name: str, content: bytes | None) -> bool:
-    return name.endswith(".html") and MARK.encode() in (content or b"")[:1024]
+    """Of a site. A report or a diff in one file is marked too, but also stamped."""
+    page = content or b""
+    return name.endswith(".html") and MARK.encode() in page[:1024] and not ends_with_stamp(page)
 
 
 def has_lost_its_lists(read: Callable[[str], bytes | None]) -> bool:

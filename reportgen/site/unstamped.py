@@ -13,6 +13,7 @@ from reportgen.site.addresses import NO_JEKYLL, is_own_path
 _END_BYTES = 1024
 _LONGEST_MARKDOWN = 200_000
 _PAGE_START = re.compile(rf"<!doctype html>\s*<!-- {MARK} -->".encode())
+_LINKED_SCRIPT = re.compile(rb'<script src="(\.\./)*assets/')
 # Every line that release 0.1.0 wrote below its heading. A line of any other form is someone's own.
 _MARKDOWN_LINE = re.compile(
     r"\|.*\||### (`|<code>).*|- \*\*(Could not read|Breaking|info|warning|error)\*\*.*|[\d,]+ bytes, .*"
@@ -37,6 +38,8 @@ def unstamped_purpose(path: Path) -> Purpose | None:
 def _page(head: bytes, tail: bytes) -> Purpose | None:
     if tail.partition(b"</html>")[2].strip():
         return None  # someone added to it
+    if _LINKED_SCRIPT.search(head):
+        return None  # a page of a site
     return "diff" if b"<title>Changes: " in head else "report"
 
 

@@ -100,3 +100,10 @@ def test_files_of_the_first_release_are_told_from_notes(model, tmp_path):
     for notes in ("## Notes\n\nMine.\n\n", "## Notes\n\n"):
         (tmp_path / "NOTES.md").write_text(notes + FIRST_RELEASES_SUMMARY)
         assert_refused(model, tmp_path / "NOTES.md", "not all of it")
+
+
+def test_site_and_single_file_never_replace_each_other(model, tmp_path):
+    assert_refused(model, build(model, tmp_path / "site", jobs=1).open_this, "not all of it")
+    run("diff", model, model, "-o", tmp_path / "docs/index.html")
+    with pytest.raises(UsageError, match="is in the way"):
+        build(model, tmp_path / "docs", jobs=1)
