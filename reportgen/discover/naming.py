@@ -37,7 +37,9 @@ class Naming:
         return self.source(path).rpartition("/")[0] or path_text(self._name(path.parent))
 
     def _is_home(self, folder: Path) -> bool:
-        is_in_homes = folder.parent.name.lower() in _PARENTS_OF_HOMES and len(folder.parts) == 3
+        # Such as /home/ann. Further down, as in /mnt/c/Users/ann, a project's own `users` is told by the name.
+        may_be_account = len(folder.parts) == 3 or folder.name.lower() == self._home.name.lower()
+        is_in_homes = folder.parent.name.lower() in _PARENTS_OF_HOMES and may_be_account
         return folder == self._home or (is_in_homes and folder.is_dir())
 
     def _name(self, path: Path) -> str:

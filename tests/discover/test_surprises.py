@@ -53,6 +53,13 @@ def test_home_folder_is_never_spelled_out(tmp_path, monkeypatch):
     assert sources(tmp_path / "people") == ["~/models/net.tflite", "~/work/models/net.tflite"]
 
 
+def test_own_folder_on_another_drive_is_a_home_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home/alice"))
+    for folder in ("c/Users/Alice", "d/users/ranking"):
+        one_op().save(tmp_path / folder / "net.tflite")
+    assert sources(tmp_path) == ["c/Users/~1/net.tflite", "d/users/ranking/net.tflite"]
+
+
 def test_cards_are_named_and_can_be_excluded(tmp_path):
     models = tmp_path / "models"
     for name in ("a", "b"):
