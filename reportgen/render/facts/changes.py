@@ -11,7 +11,18 @@ from reportgen.core.record.report import Report
 from reportgen.core.text import count_text, plural, some_of
 
 _UNPROVED = "not fully compared"
-_KINDS = {"unknown": _UNPROVED, "added": "added", "removed": "removed", "identical": "identical"}
+_NOTES = {
+    "added": "It is new since the baseline.",
+    "identical": "Nothing changed.",
+    "same structure and weights": "It computes what it did.",
+}
+_KINDS = {
+    "unknown": _UNPROVED,
+    "added": "added",
+    "removed": "removed",
+    "same structure and weights": "the same",
+    "identical": "identical",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,8 @@ class ChangeFacts:
     figures: list[list[str]]
     """Each a name, the old and the new value, and their difference."""
     groups: list[LayerGroup]
+    note: str = ""
+    """For a model of which there is nothing else to say."""
 
     @property
     def breaking_lines(self) -> list[ChangeLine]:
@@ -51,7 +64,8 @@ class ChangeFacts:
 def change_facts(diff: ModelDiff) -> ChangeFacts:
     figures = [_figure_cells(figure) for figure in diff.figures + diff.op_counts]
     gaps = f"Not compared: {'; '.join(diff.not_compared)}." if diff.not_compared else ""
-    return ChangeFacts(diff.source, status_text(diff), change_lines(diff.changes), gaps, figures, _layer_groups(diff))
+    lines, note = change_lines(diff.changes), _NOTES.get(diff.status, "")
+    return ChangeFacts(diff.source, status_text(diff), lines, gaps, figures, _layer_groups(diff), note)
 
 
 def change_lines(changes: list[Change]) -> list[ChangeLine]:
@@ -94,7 +108,8 @@ def _layer_groups(diff: ModelDiff) -> list[LayerGroup]:
 
 
 def status_text(diff: ModelDiff) -> str:
-    status = {"new weights": "same structure, new weights", "unknown": _UNPROVED}.get(diff.status, diff.status)
+    retrained = f"new weights, {_UNPROVED}" if diff.not_compared else "same structure, new weights"
+    status = {"new weights": retrained, "unknown": _UNPROVED}.get(diff.status, diff.status)
     return status + (f", was {diff.old_source}" if diff.old_source not in (None, diff.source) else "")
 
 
@@ -134,10 +149,14 @@ class IndexChanges:
     others_title: str
 
 
+def _is_news(diff: ModelDiff) -> bool:
+    return diff.status != "identical" or diff.old_source != diff.source or bool(diff.not_compared)
+
+
 def index_changes(index: Index) -> IndexChanges:
     """Every model that differs or moved, most serious first."""
     pages = {entry.source: entry.page for entry in index.models}
-    diffs = [diff for diff in index.diffs if diff.status != "identical" or diff.old_source != diff.source]
+    diffs = [diff for diff in index.diffs if _is_news(diff)]
     models = [LinkedChanges(pages.get(diff.source), change_facts(diff)) for diff in breaking_first(diffs)]
     breaking = [model for model in models if model.facts.breaking_lines]
     others = models[len(breaking) :]
