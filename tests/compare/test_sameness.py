@@ -52,7 +52,7 @@ def status(pool, before, after, path):
     records = []
     for raw in (before, after):
         path.write_bytes(raw)
-        records += read_records(pool, locate_model(path).file, Settings()).records
+        records += read_records(pool, locate_model(path), Settings()).records
     return compare_with(records[0], decode(records[1])).status if len(records) == 2 else "unreadable"
 
 

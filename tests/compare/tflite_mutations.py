@@ -131,6 +131,8 @@ def results(raw):
 
 def _sample(position, port):
     values = np.random.default_rng(position).normal(size=port["shape"])
+    if port["dtype"] in (np.int32, np.int64):  # such as token ids, which must be in range
+        return (values > 0).astype(port["dtype"])
     return (values if port["dtype"] == np.float32 else values * 40).astype(port["dtype"])
 
 
