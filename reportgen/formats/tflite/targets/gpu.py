@@ -11,11 +11,12 @@ from typing import Any
 import ai_edge_litert
 
 from reportgen.core.answers import Answer
-from reportgen.core.model import OMITTED, Graph, Node
+from reportgen.core.model import OMITTED, Graph, Node, is_open
 from reportgen.core.record.device import Fallback
 from reportgen.core.text import plural
 from reportgen.core.topology import Wiring, reach
 from reportgen.errors import LibraryError, UsageError
+from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.targets.fixed_size import ask_at_fixed_size
 from reportgen.formats.tflite.targets.gpu_accelerator import Accelerator, Compilation
 from reportgen.formats.tflite.targets.native import publishable
@@ -30,6 +31,8 @@ _NO_DRIVER = (
 _ANY_USE = "Operation is not supported."
 _OUTSIDE = "It lies outside the one run of supported ops that the GPU takes."
 _PREPARES_WEIGHTS = "It only prepares weights, and stays on the CPU unless the GPU takes the whole graph."
+_OPEN_SHAPES = "The likely cause is its dynamic shapes. Converting at a fixed size and batch may help."
+_NO_CAUSE = "Failed to create compiled model"
 _MOST_SINGLE_OPS = 64
 
 
@@ -48,7 +51,10 @@ def _ask(question: Question, path: Path) -> Answer:
     if whole.lacks_driver:
         raise LibraryError(_NO_DRIVER)
     if whole.error is not None:
-        return question.answer("no", message=publishable(whole.complaints, path))
+        message = publishable(whole.complaints, path)
+        if message.startswith(_NO_CAUSE) and _has_open_results(question.model):
+            message = f"{_OPEN_SHAPES} {message}"
+        return question.answer("no", message=message)
     notes = [f"Compiled, but not run, on {whole.adapter or 'this machine'}. A phone's GPU backend may differ."]
     if whole.is_whole:
         return question.answer("runs", accelerator="GPU", notes=notes)
@@ -63,6 +69,10 @@ def _ask(question: Question, path: Path) -> Answer:
     notes.append(f"The GPU takes {plural(whole.delegated, 'op')}. More than those listed may be left to the CPU.")
     listed = [Fallback(at, index, reason) for at, each in enumerate(refused) for index, reason in each.items()]
     return question.answer("partly", fallback=listed, notes=notes)
+
+
+def _has_open_results(model: TfliteModel) -> bool:
+    return any(is_open(graph.tensors[index].shape) for _, graph, node in model.all_nodes() for index in node.outputs)
 
 
 def _left_out(at: int, graph: Graph, refused: dict[int, str], whole: Compilation) -> list[Fallback]:

@@ -17,7 +17,10 @@ _REFUSALS = re.compile(
     r"not supported by GPU delegate:\n(.*?)^(?:No|\d+) operations will run", re.DOTALL | re.MULTILINE
 )
 _ADAPTER = re.compile(r"Selected adapter: ([^,\n]+)")
-_COMPLAINT = re.compile(r"(?m)^(?:ERROR|WARNING): (?!.*(?:_registry\.cc|InitGoogle|Following operations))(.*)")
+# LiteRT speaks of dynamic-sized tensors only once in a process, so those words would depend on the order of the models.
+_COMPLAINT = re.compile(
+    r"(?m)^(?:ERROR|WARNING): (?!.*(?:_registry\.cc|InitGoogle|Following operations|dynamic-sized tensors))(.*)"
+)
 _NO_DRIVER = re.compile("No adapters found|Failed to initialize WebGPU|GPU accelerator could not be loaded")
 
 

@@ -7,7 +7,7 @@ from tests.builders import unusual
 from tests.builders.tflite import Builder, convolutions, one_op, options
 from tests.formats.tflite.targets.tools import lacking
 from tests.formats.tflite.targets.truth import indices, needs_truth, truth_of
-from tests.support import corpus_files
+from tests.support import corpus_files, records_of, run
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -21,6 +21,18 @@ def driver(tmp_path_factory):
 def test_whole_model(ask):
     gpu = ask("gpu", convolutions(1))
     assert (gpu.verdict, gpu.basis, gpu.fallback) == ("runs", "tool", [])
+
+
+def test_cause_is_the_same_whichever_model_comes_first(tmp_path):
+    for name in "ab":
+        builder = one_op()
+        size = builder.tensor("size", [2], "int32")
+        result = builder.tensor(name, [1, 1], shapeSignature=[-1, -1])
+        builder.ends([0, size], [builder.op("RESHAPE", [1, size], [result])]).save(tmp_path / f"models/{name}.tflite")
+    run("build", "models", "--target", "gpu", "-j1", cwd=tmp_path)
+    first, second = (record["targets"]["gpu"] for record in records_of(tmp_path / "site").values())
+    assert first == second
+    assert (first["verdict"], "dynamic shapes" in first["message"]) == ("no", True)
 
 
 def test_only_the_largest_run_of_supported_ops_is_taken(ask):
