@@ -27,12 +27,19 @@ def test_precompiled_model_leads_with_its_accelerator(read):
 
 def test_line_and_colouring_of_an_accelerator(read):
     npu = Target(
-        title="Some NPU", verdict="partly", basis="tool", accelerator="NPU", ram_bytes=2048, ram_basis="of SRAM"
+        title="Some NPU",
+        verdict="partly",
+        basis="tool",
+        accelerator="NPU",
+        ram_bytes=2048,
+        whole_ram_bytes=5120,
+        ram_basis="of SRAM",
     )
     npu = replace(npu, fallback=[Fallback(0, 1, "No such op.")], layers=[LayerCycles(0, 0, 1500, 64)], cycles=1500)
     report = replace(read(int8_chain("ELU")), targets={"npu": npu})
     assert lines(report)["Some NPU"][1] == (
-        "Runs partly, with 1 op (ELU) left to the CPU. It needs 2 KiB of SRAM, and an estimated 1.5 K NPU cycles."
+        "Runs partly, with 1 op (ELU) left to the CPU. "
+        "It needs 2 KiB of SRAM (about 5 KiB in all), and an estimated 1.5 K NPU cycles."
     )
     (colouring,) = by_target(report)
     marks = [colouring.mark(0, nodes) for nodes in ([0], [1], [2], [0, 1, 2])]

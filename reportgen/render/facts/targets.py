@@ -108,7 +108,12 @@ def _costs(target: Target) -> str:
     if target.ram_bytes is None:
         return ""
     cycles = "" if target.cycles is None else f", and an estimated {rounded_count(target.cycles)} NPU cycles"
-    return f"It needs {size_text(target.ram_bytes)} {target.ram_basis}{cycles}."
+    whole = f" (about {size_text(estimate)} in all)" if (estimate := _estimated_ram(target)) else ""
+    return f"It needs {size_text(target.ram_bytes)} {target.ram_basis}{whole}{cycles}."
+
+
+def _estimated_ram(target: Target) -> int | None:
+    return None if target.whole_ram_bytes == target.ram_bytes else target.whole_ram_bytes
 
 
 def _op(report: Report, at: Fallback | LayerCycles) -> str:
@@ -141,8 +146,8 @@ def fallback_label(target: Target) -> str:
 def _figures(target: Target) -> Iterator[tuple[str, str]]:
     if target.ram_bytes is not None:
         yield "RAM", f"{plural(target.ram_bytes, 'byte')} {target.ram_basis}"
-    if target.whole_ram_bytes and target.whole_ram_bytes != target.ram_bytes:
-        yield "RAM in all", f"{plural(target.whole_ram_bytes, 'byte')}, estimated"
+    if estimate := _estimated_ram(target):
+        yield "RAM in all", f"{plural(estimate, 'byte')}, estimated"
     if target.flash_bytes is not None:
         yield "Flash", plural(target.flash_bytes, "byte")
     if target.whole_flash_bytes and target.whole_flash_bytes != target.flash_bytes:
