@@ -38,7 +38,6 @@ def _condition(word: str) -> tuple[bool, frozenset[str]]:
     return not word.startswith("!"), frozenset(name + sign + value for value in values.split("|"))
 
 
-@cache
 def needed_version(op: str, traits: frozenset[str]) -> Need:
     met = [
         rule

@@ -68,12 +68,16 @@ def needed_runtime(model: TfliteModel) -> NeededRuntime:
 
 def runtime_by_version(graph: Graph, node: Node) -> _Floor:
     """A runtime refuses a version that it does not know, so the declared one counts too."""
-    traits = traits_of(graph, node)
-    need = needed_version(node.op, traits)
+    return _runtime_for(node.op, node.version or 1, traits_of(graph, node))
+
+
+@cache
+def _runtime_for(op: str, declared: int, traits: frozenset[str]) -> _Floor:
+    need = needed_version(op, traits)
     if unexplained := _unexplained(traits, need):
-        return _Floor(None, f"{node.op} with {' and '.join(unexplained)}")
-    versions = {need.version, max(need.version, node.version or 1)}
-    floors = [_Floor(_by_version().get((node.op, version)), f"{node.op} v{version}") for version in sorted(versions)]
+        return _Floor(None, f"{op} with {' and '.join(unexplained)}")
+    versions = {need.version, max(need.version, declared)}
+    floors = [_Floor(_by_version().get((op, version)), f"{op} v{version}") for version in sorted(versions)]
     return max(floors, key=lambda floor: (floor.runtime is None, version_key(floor.runtime), floor.cause))
 
 
@@ -90,7 +94,6 @@ def _floors(graph: Graph, node: Node) -> Iterator[_Floor]:
                 yield _Floor(None if runtime == NEVER else runtime, f"{node.op} for {case}")
 
 
-@cache
 def _unexplained(traits: frozenset[str], need: Need) -> list[str]:
     """Recent types and schemes that the op uses, and of which LiteRT's rules say nothing for it."""
     used, explained = ({trait.partition("=")[2] for trait in each} for each in (traits, need.known_traits))
