@@ -13,11 +13,7 @@ _BEST_FIRST = ("runs", "partly", "no")
 def runtime_changes(old: Report, new: Report) -> Iterator[Change]:
     yield from _signatures(old, new)
     yield from _targets(old, new)
-    before, after = (
-        [one for one in report.findings if one.code in FORMATS[report.format].refusals] for report in (old, new)
-    )
-    if after and not before:
-        yield Change("target-lost", True, f"It no longer loads. {after[0].message}")
+    yield from _refusals(old, new)
     yield from _loading_details(old, new)
     yield from _minimum_runtime(old, new)
     had, has = (
@@ -27,6 +23,15 @@ def runtime_changes(old: Report, new: Report) -> Iterator[Change]:
     for op in sorted(has.keys() - had.keys()):
         kind = "Flex" if has[op] == "flex" else "custom"
         yield Change(f"new-{has[op]}-op", True, f"It now needs the {kind} op {op}.")
+
+
+def _refusals(old: Report, new: Report) -> Iterator[Change]:
+    fresh = FORMATS[new.format].refusals.difference(finding.code for finding in old.findings)
+    for finding in new.findings:
+        # Release 0.1.0 looked only for the graver ones.
+        if finding.code in fresh and (old.fingerprint or finding.severity != "info"):
+            yield Change("target-lost", True, f"It no longer loads. {finding.message}")
+            return
 
 
 def _loading_details(old: Report, new: Report) -> Iterator[Change]:

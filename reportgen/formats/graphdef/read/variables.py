@@ -54,6 +54,7 @@ def attach_variables(model: Model, bodies: Sequence[Body], prefix: Path) -> int:
         model.findings.append(Finding("variables-damaged", "warning", message))
         model.unread.append(UNREAD)
         return 0
+    weights = {storage: found for storage, found in weights.items() if _fits(found, variables[storage])}
     model.vocabularies += tables
     model.other_values += tables
     model.other_values += (found.digest for found in extras if found and found.digest)
@@ -62,10 +63,16 @@ def attach_variables(model: Model, bodies: Sequence[Body], prefix: Path) -> int:
             if tensor.storage in weights:
                 tensor.weights = weights[tensor.storage]
     if absent := [decode_name(entry.key) for storage, entry in entries.items() if not weights.get(storage)]:
-        message = f"The checkpoint gives no value for {plural(len(absent), 'variable')}: {some_of(sorted(absent), 3)}."
+        named = f"{plural(len(absent), 'variable')}: {some_of(sorted(absent), 3)}"
+        message = f"The checkpoint gives no value of the right size for {named}."
         model.findings.append(Finding("variables-incomplete", "info", message))
         model.unread.append(UNREAD)
     return sum(found.stored_bytes for found in weights.values() if found)
+
+
+def _fits(weights: Weights | None, variable: Tensor) -> bool:
+    """The checkpoint of a wider or narrower network has the same keys."""
+    return weights is not None and variable.bytes in (None, weights.stored_bytes)
 
 
 def _restored(body: Body) -> Iterator[tuple[_Entry, int | None]]:
