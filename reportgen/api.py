@@ -54,13 +54,16 @@ def build(
     hold_on_breaking: bool = False,
 ) -> "BuildResult":
     """Write a site, or one file if `output` ends in .html, .zip or .md. Models that fail are in `index.failed`."""
-    from reportgen.run.build import run_build
-    from reportgen.run.gate import Gate
-    from reportgen.run.progress import Progress
+    from reportgen.run.ahead import pool_for_build
 
-    listed = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
-    gate = Gate(Path(baseline), Path(output), hold_on_breaking) if baseline else None
-    return run_build(listed, Path(output), settings or Settings(), jobs, gate, Progress())
+    with pool_for_build(Path(output), jobs) as pool:
+        from reportgen.run.build import run_build
+        from reportgen.run.gate import Gate
+        from reportgen.run.progress import Progress
+
+        listed = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+        gate = Gate(Path(baseline), Path(output), hold_on_breaking) if baseline else None
+        return run_build(listed, Path(output), settings or Settings(), pool, gate, Progress())
 
 
 def diff(old: AnyPath, new: AnyPath, settings: Settings | None = None, *, jobs: int | None = None) -> Diff:

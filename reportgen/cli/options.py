@@ -6,7 +6,6 @@ from pathlib import Path
 
 import msgspec
 
-from reportgen.discover.walk import discover
 from reportgen.errors import UsageError
 from reportgen.settings import Settings, load_settings
 
@@ -62,6 +61,8 @@ def settings_from(options: Namespace, paths: Sequence[Path] = ()) -> Settings:
     settings = load_settings(options.config, **flags)
     if not (paths and (options.input_shape or options.output_node or options.alternative is not None)):
         return settings
+    from reportgen.discover.walk import discover  # a worker starts before this is imported
+
     files = discover(paths, settings).files
     graphs = [file for file in files if file.takes_stated_ports]
     if not (graphs or options.output_node or options.alternative is not None):

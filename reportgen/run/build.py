@@ -55,12 +55,11 @@ def run_build(
     paths: Sequence[Path],
     output: Path,
     settings: Settings,
-    pool: Pool | int | None,
+    pool: Pool,
     gate: Gate | None,
     progress: Progress,
 ) -> BuildResult:
     """It closes the pool, since nothing may be staged once the site is let go."""
-    pool = pool if isinstance(pool, Pool) else Pool(pool)
     form = _attachment_form(output)
     attachment = Attachment(output, "summary" if form == ".md" else "report", paths)
     if form:
