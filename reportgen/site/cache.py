@@ -68,7 +68,9 @@ def _content_of(path: Path) -> object:
 @cache
 def program_fingerprint() -> str:
     """Of every file of reportgen, and the version of every installed package."""
-    installed = sorted({found.name for folder in sys.path for found in Path(folder).glob("*.dist-info")})
+    # Some packages put their own vendored ones on the path once they are imported.
+    folders = (folder for folder in map(Path, sys.path) if "site-packages" not in folder.parent.parts)
+    installed = sorted({found.name for folder in folders for found in folder.glob("*.dist-info")})
     return fingerprint(Path(__file__).parent.parent, installed, sys.version_info[:2])
 
 

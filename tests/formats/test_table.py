@@ -19,7 +19,7 @@ from tests.support import FROZEN, INT8, PROJECT
 @pytest.mark.parametrize(
     ("path", "read", "analyse"),
     [
-        (INT8, lambda source: read_tflite(source.extent, None), analyse_tflite),
+        (INT8, lambda source: read_tflite(source.extent, None), lambda *given: analyse_tflite(*given, ModelSettings())),
         (FROZEN, lambda source: read_graph(source, True), lambda *given: analyse_graph(*given, ModelSettings())),
     ],
 )

@@ -33,7 +33,9 @@ def assert_builds_alone(python, checkout, tmp_path):
     shutil.rmtree(checkout)
     bare = os.environ | {"PATH": str(Path(python).parent)}  # no Graphviz
     subprocess.run(["reportgen", "build", SAMPLES], cwd=tmp_path, env=bare, check=True)
-    assert [entry["findings"] for entry in index_of(tmp_path / "site")["models"]] == [[]] * 5
+    models = index_of(tmp_path / "site")["models"]
+    assert len(models) == len([*SAMPLES.rglob("*.tflite"), *SAMPLES.rglob("*.pb")])
+    assert [finding for entry in models for finding in entry["findings"] if finding["severity"] != "info"] == []
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])

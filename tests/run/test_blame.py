@@ -19,7 +19,7 @@ def test_only_tensorflow_is_blamed_on_tensorflow(tmp_path, fault, reason):
     (tmp_path / "models").mkdir()
     shutil.copyfile(FROZEN, tmp_path / "models/net.pb")
     fault = f"import reportgen.formats.graphdef.read.kinds as module; {fault}"
-    environment = sabotage(tmp_path, "formats.graphdef.read.inference", "infer", fault, when="True")
+    environment = sabotage(tmp_path, "formats.graphdef.read.importing", "_import", fault, when="True")
     assert reason in build_beside_a_good_model(tmp_path, "--jobs", 1, env=environment)["net.pb"]
 
 
@@ -27,7 +27,7 @@ def test_only_tensorflow_is_blamed_on_tensorflow(tmp_path, fault, reason):
 def test_graph_that_tensorflow_fails_on_still_gets_its_page(tmp_path, fault):
     (tmp_path / "models").mkdir()
     shutil.copyfile(FROZEN, tmp_path / "models/net.pb")
-    environment = sabotage(tmp_path, "formats.graphdef.read.inference", "infer", fault, when="True")
+    environment = sabotage(tmp_path, "formats.graphdef.read.importing", "_import", fault, when="True")
     build_beside_a_good_model(tmp_path, "--jobs", 1, code=0, env=environment)
     record = records_of(tmp_path / "site")["net.pb"]
     assert [finding["code"] for finding in record["findings"]] == ["graph-refused"]

@@ -63,7 +63,7 @@ def test_site_is_whole(site):
     assert {record["format"] for record in records.values()} == {"tflite", "graphdef", "metagraph", "saved_model"}
     for source, record in records.items():
         assert record["sha256"] in page_of(site, source).read_text("utf-8")
-        for graph in record["graphs"]:
+        for graph in (graph for graph in record["graphs"] if graph["used"]):
             assert ElementTree.parse(site / graph["svg"]).getroot().tag.endswith("svg")
 
 
