@@ -193,3 +193,14 @@ def test_retrained_constants_beside_labels_are_no_vocabulary(tmp_path):
         return saved(tmp_path / name, lambda x: tf.gather(labels, tf.argmax(x + bias, 1)))
 
     assert outcome(labelling("old", WEIGHTS[0, 0]), labelling("new", WEIGHTS[0, 1])) == ("new weights", [])
+
+
+def test_variables_of_another_network(tmp_path):
+    def dense(name, matrix):
+        weights = tf.Variable(matrix)
+        return saved(tmp_path / name, lambda x: x @ weights, weights=weights)
+
+    old = dense("old", WEIGHTS[0])
+    dense("narrower", WEIGHTS[0, :, :2])
+    shutil.copytree(tmp_path / "narrower/variables", tmp_path / "old/variables", dirs_exist_ok=True)
+    assert outcome(old, read_model(tmp_path / "old"))[1] == ["target-lost"]

@@ -21,7 +21,14 @@ class GraphFormat(Format):
     extensions = frozenset({".pb", ".pbtxt", ".meta"})
     owns_extensions = False
     refusals = frozenset(
-        {"dangling-input", "duplicate-node", "graph-refused", "variables-missing", "variables-damaged"}
+        {
+            "dangling-input",
+            "duplicate-node",
+            "graph-refused",
+            "variables-missing",
+            "variables-damaged",
+            "variables-incomplete",
+        }
     )
     takes_stated_ports = True
     is_heavy = True
