@@ -47,6 +47,11 @@ def outcomes(op: str, case: str) -> Outcomes | None:
     return Outcomes(*rows[start + len(key) : rows.index("\n", start + 1)].split("\t"))
 
 
+def runs_by_chance(case: str, known: Outcomes) -> bool:
+    """Given integers without scales, which LiteRT refuses, a kernel of Micro's may compute with unset memory."""
+    return "plain" in case and known.micro == RUNS and known.litert != RUNS
+
+
 @cache
 def micro_methods() -> dict[tuple[str, str], str]:
     """The method of TFLite Micro's resolver for each op that it has, by op and origin."""

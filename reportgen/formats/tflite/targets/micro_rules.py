@@ -67,6 +67,8 @@ def _objection(graph: Graph, node: Node) -> _Objection | None:
         known = kernels.outcomes(node.op, case)
         if known is None:
             return _Objection(f"Its {node.op} kernel has not been tried for {case}.", is_certain=False)
+        if kernels.runs_by_chance(case, known):
+            return _Objection(f"Its {node.op} kernel takes {case}, but LiteRT's does not.", is_certain=False)
         if known.micro == kernels.DIFFERS:
             return _Objection(f"Its {node.op} kernel takes {case}, {_DISAGREES}", is_certain=False)
         if known.micro != kernels.RUNS:

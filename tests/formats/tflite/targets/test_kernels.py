@@ -17,7 +17,8 @@ EVERY = 1 if os.environ.get("REPORTGEN_FUZZ_CASES") else 23
 
 def test_table_agrees_with_the_tools():
     cases = distinct_cases(every=EVERY)
-    outdated = [key for key, case, content in cases if outcomes_of(case, content) != kernels.outcomes(*key)]
+    steady = [(key, *made) for key, *made in cases if not kernels.runs_by_chance(key[1], kernels.outcomes(*key))]
+    outdated = [key for key, case, content in steady if outcomes_of(case, content) != kernels.outcomes(*key)]
     assert len(cases) > 100
     assert not outdated, "run python -m tools.kernel_table"
 

@@ -30,6 +30,11 @@ def test_model_that_it_refuses_gets_no_resolver(read, builder):
     assert report.deployment.micro_resolver == ""
 
 
+def test_kernel_that_runs_by_chance_is_in_doubt(read):
+    (doubted,) = read(one_op("RSQRT", dtype="int16")).targets["micro"].fallback
+    assert "LiteRT's does not" in doubted.reason
+
+
 def test_resolver_of_a_model_that_it_runs(read):
     resolver = read(int8_chain("RELU")).deployment.micro_resolver
     assert resolver.endswith("<2> resolver;\nresolver.AddFullyConnected();\nresolver.AddRelu();\n")
