@@ -21,7 +21,7 @@ from reportgen.formats.tflite.ops import ETHOS_U_OP, PRECOMPILED
 from reportgen.formats.tflite.read.reader import read_tflite
 from reportgen.formats.tflite.targets.arena import activation_space, allowance
 from reportgen.formats.tflite.targets.fixed_size import ask_at_fixed_size
-from reportgen.formats.tflite.targets.micro_rules import certain_refusal
+from reportgen.formats.tflite.targets.micro_rules import VARYING_SHAPES, certain_refusal, has_varying_shapes
 from reportgen.formats.tflite.targets.native import STOPPED, publishable, require_package, version_of
 from reportgen.formats.tflite.targets.question import Question
 from reportgen.formats.tflite.targets.rewriting import packed, unpacked
@@ -103,6 +103,8 @@ class _Compiled:
             fields["notes"].append(f"The CPU also runs {plural(len(kept) - len(left), 'op')} that Vela added.")
         if lacking := some_of(dict.fromkeys(node.op for graph, node in kept if certain_refusal(graph, node))):
             fields["message"] = f"TFLite Micro, which runs the rest, is predicted to lack a kernel for {lacking}."
+        elif kept and has_varying_shapes(self._model):
+            fields["message"] = f"The ops on the CPU may give wrong results. {VARYING_SHAPES}"
         else:
             fields["whole_ram_bytes"] = max(fields["ram_bytes"], activation_space(self._result)) + allowance(
                 self._result

@@ -48,6 +48,15 @@ def test_ops_left_to_the_cpu_among_nameless_tensors(ask, name):
     assert npu.flash_bytes > 3 * 128
 
 
+def test_varying_shapes_on_the_cpu_are_warned_of(ask):
+    builder = int8_chain()
+    size = builder.tensor("size", [2], "int32")
+    operands = [builder.graph.outputs[0], builder.tensor("start", [2], "int32", 0), size]
+    part = builder.op("SLICE", operands, [builder.tensor("part", [1, 1], "int8", scale=0.5, shapeSignature=[1, -1])])
+    npu = ask(NPU, builder.ends([0, size], [part]))
+    assert (npu.verdict, "wrong results" in npu.message, npu.whole_ram_bytes) == ("partly", True, None)
+
+
 def test_float_model_has_no_figures(ask):
     npu = ask(NPU, convolutions(2))
     assert (npu.verdict, indices(npu), npu.ram_bytes, npu.flash_bytes) == ("no", "0,1", None, None)
