@@ -1,6 +1,7 @@
 """Netron and our own pages in one warm headless Chromium."""
 
 import logging
+import math
 import statistics
 import time
 from contextlib import contextmanager
@@ -41,6 +42,20 @@ class Browser:
 
     def __exit__(self, *_):
         self._playwright.stop()
+
+    def netron_total(self, paths, enough=math.inf):
+        """What to call the total, and its seconds. Files after it has reached `enough` are not opened."""
+        times = []
+        for path in paths:
+            if sum(filter(None, times)) < enough:
+                times.append(self.netron(path))
+        counts = {
+            "refused": times.count(None),
+            "stopped": times.count(NETRON_CAP_SECONDS),
+            "not opened": len(paths) - len(times),
+        }
+        notes = ", ".join(f"{count} {fate}" for fate, count in counts.items() if count)
+        return f"Netron ({notes})" if notes else "Netron", sum(filter(None, times))
 
     def _netron(self, path):
         """Seconds to open and draw a model, up to the cap. None if it shows an error instead."""

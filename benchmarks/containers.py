@@ -1,90 +1,26 @@
-"""Each kind of container beside the bare model, and what a build pays for files that hold none."""
+"""Each kind of container, and what a build pays for files that hold no model."""
 
-import random
-import shutil
-import zipfile
-
-from benchmarks.measure import clean_build, peak_megabytes, python, reportgen, seconds
-from tests.builders.tflite import with_outside_weights
-from tests.containers.making import as_xxd, bundled, gzipped, litertlm, tarred, write, zipped
-from tests.support import INT8, command
-
-READ = "import sys, reportgen; reportgen.read_model(sys.argv[1])"
-C_FUNCTION = """
-/* Scales the samples of channel {0}. */
-static const short table_{0}[] = {{1, 2, 3, 5, 8, 13, 21, 34, 55, {0}}};
-int scale_{0}(struct buffer *in, int count) {{
-    int total = 0;  // of all samples
-    for (int i = 0; i < count; i++) {{
-        if (in->data[i] < 0) {{
-            log_error("sample %d of channel {0} is negative\\n", i);
-            continue;
-        }}
-        total += in->data[i] * table_{0}[i % 10];
-    }}
-    return total;
-}}
-"""
+from benchmarks.commands import READ
+from benchmarks.inputs import generated
+from benchmarks.measure import build_megabytes, clean_build, python, reportgen
+from benchmarks.rows import larger, longer, row
+from tests.support import INT8
 
 
-def make_inputs(folder):
-    chance = random.Random(0)
-    # Weights of four bits, which pack about as well as real ones.
-    chunk = bytes(value & 15 for value in chance.randbytes(1 << 20))
-    large = with_outside_weights(folder / "large.tflite", 6, 2048, chunk).read_bytes()
-    for size, model in (("small", INT8.read_bytes()), ("large", large)):
-        for name, content in _packed(model).items():
-            write(folder / size / name, content)
-    for name, layers in (("25MB", 6), ("1GB", 256)):
-        model = with_outside_weights(folder / "weights.tflite", layers, 2048, chunk)
-        write(folder / f"{name}.litertlm", litertlm({"PREFILL_DECODE": model.read_bytes()}))
-        model.unlink()
-    for number in range(5000):
-        text = "".join(C_FUNCTION.format(chance.randrange(999)) for _ in range(30))
-        write(folder / f"5,000 C files/{number // 100}/{number}.c", text.encode())
-    samples = {f"data/{number}.raw": chunk[number : number + 10_000] for number in range(20_000)}
-    write(folder / "A zip of 20,000 files, 200 MB/data.zip", zipped(samples))
-    write(folder / "A tar.gz of 20,000 files, 200 MB/data.tar.gz", gzipped(tarred(samples)))
-    for crowd in folder.glob("*,000 *"):
-        shutil.copyfile(INT8, crowd / "model.tflite")
-
-
-def _packed(model):
-    resources = {f"res/drawable/{number}.xml": b"<shape/>" * 50 for number in range(10_000)}
-    return {
-        "model.tflite": model,
-        "model.bytes": model,
-        "model.cc": as_xxd(model),
-        "model.zip": zipped({"model.tflite": model}),
-        "model.tar": tarred({"model.tflite": model}),
-        "model.tar.gz": gzipped(tarred({"model.tflite": model})),
-        "model.tflite.gz": gzipped(model),
-        "model.task": bundled({"TF_LITE_PREFILL_DECODE": model}),
-        "model.litertlm": litertlm({"PREFILL_DECODE": model}),
-        "10,000 members.apk": zipped(resources | {"assets/model.tflite": model}, zipfile.ZIP_DEFLATED),
-    }
-
-
-def container_rows(folder, scratch):
-    """Each is the work, our seconds, what stands beside it and its seconds."""
+def containers(browser, scratch):
+    folder = generated("containers")
     for size, label in (("small", "small model"), ("large", "25 MB model")):
-        bare = folder / size / "model.tflite"
-        built, read = clean_build(bare), python(READ, bare)
-        for path in sorted(set((folder / size).iterdir()) - {bare}):
-            yield f"`{path.name}`, {label}", clean_build(path), "bare", built
-            yield "The same through `read_model`", python(READ, path), "bare", read
-    clean, again = clean_build(INT8), _rebuild(INT8, scratch / "alone")
+        for path in sorted((folder / size).iterdir()):
+            read = f"`read_model` {python(READ, path):.2f} s"
+            row(f"`build`, `{path.name}`, {label}", f"{clean_build(path):.2f} s", read)
+    clean, again = _build_twice(INT8, scratch / "alone")
     for crowd in sorted(folder.glob("*,000 *")):
-        yield f"{crowd.name} beside a model", clean_build(crowd), "model alone", clean
-        yield "The same, nothing changed", _rebuild(crowd, scratch / crowd.name), "model alone", again
+        first, second = _build_twice(crowd, scratch / crowd.name)
+        longer(f"{crowd.name} beside a model", first, "model alone", clean)
+        longer("The same, nothing changed", second, "model alone", again)
+    large, small = (build_megabytes(folder / name) for name in ("1GB.litertlm", "25MB.litertlm"))
+    larger("Memory, 1 GB `.litertlm`", large, "25 MB one", small)
 
 
-def container_peaks(folder, scratch):
-    """Megabytes for a large language model, and for a small one."""
-    names = ("1GB.litertlm", "25MB.litertlm")
-    return [peak_megabytes(command("build", folder / name, "-o", scratch / name.partition(".")[0])) for name in names]
-
-
-def _rebuild(path, site):
-    seconds(command("build", path, "-o", site))
-    return reportgen("build", path, "-o", site)
+def _build_twice(path, site):
+    return [reportgen("build", path, "-o", site) for _ in range(2)]

@@ -1,12 +1,13 @@
 """Generated models, kept under build/ between runs. `python -m benchmarks.inputs NAME` makes one set."""
 
+import random
 import subprocess
 import sys
 
 import numpy as np
 
-from benchmarks.containers import make_inputs
-from tests.builders.tflite import convolutions, transformer, with_outside_weights
+from benchmarks.packing import make_inputs
+from tests.builders.tflite import Builder, convolutions, transformer, with_outside_weights
 from tests.support import PROJECT
 
 FOLDER = PROJECT / "build/benchmark"
@@ -61,8 +62,22 @@ def scaling(folder):
             convolutions(20, seed).save(folder / f"{count} models/{seed}.tflite")
 
 
+def tangle(folder):
+    """Random ops that each read one or two of the last few results, so that no layer and no layout comes again."""
+    chance, builder = random.Random(0), Builder()
+    results = [builder.tensor("x", [1, 8])]
+    operands = {"ADD": 2, "SUB": 2, "MUL": 2, "MAXIMUM": 2, "RELU": 1, "TANH": 1, "LOGISTIC": 1}
+    for number in range(200_000):
+        op = chance.choice(list(operands))
+        inputs = [results[-1], *chance.choices(results[-10:], k=operands[op] - 1)]
+        results.append(builder.op(op, inputs, [builder.tensor(f"net/op_{number}/{op}", [1, 8])]))
+    builder.ends(results[:1], results[-1:]).save(folder / "200000.tflite")
+
+
+SETS = {"networks": networks, "heavy": heavy, "scaling": scaling, "tangle": tangle, "containers": make_inputs}
+
 if __name__ == "__main__":
     name = sys.argv[1]
     (FOLDER / name).mkdir(parents=True, exist_ok=True)
-    {"networks": networks, "heavy": heavy, "scaling": scaling, "containers": make_inputs}[name](FOLDER / name)
+    SETS[name](FOLDER / name)
     (FOLDER / f"{name}.done").touch()

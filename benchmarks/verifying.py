@@ -7,13 +7,15 @@ import venv
 import numpy as np
 
 from benchmarks.inputs import FOLDER
-from benchmarks.measure import median, peak_megabytes, reportgen, seconds
-from tests.support import command
+from benchmarks.measure import python, reportgen, seconds, usage
+from benchmarks.rows import both_ways, faster, larger
+from tests import support
 
 INPUTS = FOLDER / "verifying"
 FLOAT, INT8 = INPUTS / "float.tflite", INPUTS / "int8.tflite"
 # It pins another LiteRT, so it gets an environment of its own.
 PEER = FOLDER / "quantizer"
+VERIFY = "import sys, reportgen; reportgen.verify(*sys.argv[1:3], data=sys.argv[3] if sys.argv[3:] else None)"
 COMPARE = """
 import pathlib, sys, numpy
 from ai_edge_quantizer import model_validator
@@ -63,17 +65,16 @@ def prepare():
         (PEER / "installed").touch()
 
 
-def times():
-    """Ours and the peer's, with 50 samples."""
+def verify(browser, scratch):
     prepare()
-    ours = reportgen("verify", FLOAT, INT8, "--data", INPUTS / "50.npy")
-    return ours, median(lambda: seconds([PEER / "bin/python", "-c", COMPARE, FLOAT, INT8, INPUTS / "50.npy"]))
-
-
-def peaks():
-    """With 500 samples and with 50."""
-    prepare()
-    return [peak_megabytes(command("verify", FLOAT, INT8, "--data", INPUTS / f"{count}.npy")) for count in (500, 50)]
+    small = (support.FLOAT, support.INT8)
+    both_ways("`verify`, a small model on random inputs", reportgen("verify", *small), python(VERIFY, *small))
+    few, many = INPUTS / "50.npy", INPUTS / "500.npy"
+    ours = reportgen("verify", FLOAT, INT8, "--data", few)
+    both_ways("`verify`, MobileNetV2 with 50 samples", ours, python(VERIFY, FLOAT, INT8, few))
+    faster("The same", ours, "`compare_model`", seconds([PEER / "bin/python", "-c", COMPARE, FLOAT, INT8, few]), "2×")
+    large, less = (usage(support.command("verify", FLOAT, INT8, "--data", data)).megabytes for data in (many, few))
+    larger("Its memory with 500 samples", large, "50 samples", less, "1×")
 
 
 if __name__ == "__main__":
