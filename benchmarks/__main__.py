@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 from benchmarks import building, commands, containers, growth, pages, verifying
@@ -40,13 +41,24 @@ def main(names):
     print(f"{os.cpu_count()} cores\n\n{HEADING}")
     with Browser() as browser, tempfile.TemporaryDirectory() as scratch:
         browser.netron(FLOAT)  # warms it up
-        for name in names or by_name:
-            if (needed := PARTS[by_name[name]]) and not needed.is_dir():
-                print(f"Skipped {name}: there is no {needed.name}. Set REPORTGEN_CORPUS.", file=sys.stderr)
-                continue
-            start = time.perf_counter()
-            by_name[name](browser, Path(scratch))
-            print(f"{name} took {time.perf_counter() - start:.0f} s", file=sys.stderr)
+        outcomes = [run_part(by_name[name], browser, Path(scratch)) for name in names or by_name]
+    sys.exit(0 if all(outcomes) else 1)
 
 
-main(sys.argv[1:])
+def run_part(part, browser, scratch):
+    """Returns whether it went without a fault. One fault does not cost the other parts' figures."""
+    if (needed := PARTS[part]) and not needed.is_dir():
+        print(f"Skipped {part.__name__}: there is no {needed.name}. Set REPORTGEN_CORPUS.", file=sys.stderr)
+        return True
+    start = time.perf_counter()
+    try:
+        part(browser, scratch)
+    except Exception:
+        traceback.print_exc()
+        return False
+    print(f"{part.__name__} took {time.perf_counter() - start:.0f} s", file=sys.stderr)
+    return True
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,5 +1,6 @@
 """The other commands, forms of output and targets, by command and through the API."""
 
+from benchmarks import verifying
 from benchmarks.inputs import generated
 from benchmarks.measure import clean_build, python, reportgen
 from benchmarks.rows import both_ways, longer, timed
@@ -20,8 +21,9 @@ def convert(browser, scratch):
 
 
 def targets(browser, scratch):
-    for path in (INT8, generated("networks") / "NASNetMobile.tflite"):
-        both_ways(f"`build`, {path.name}", clean_build(path), python(_BUILD, path, scratch / path.stem))
+    verifying.prepare()
+    for path, name in ((INT8, "a small model"), (verifying.INT8, "MobileNetV2")):
+        both_ways(f"`build`, {name}", clean_build(path), python(_BUILD, path, scratch / path.stem))
         for target in _TARGETS:
             by_api = python(_BUILD, path, scratch / f"{path.stem}-{target}", target)
             both_ways(f"The same with `--target {target}`", clean_build(path, "--target", target), by_api)
