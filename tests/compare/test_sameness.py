@@ -42,7 +42,7 @@ def mutants(family, count, choose):
         try:
             for mutate in mutations:
                 mutate(mutant, random)
-        except (IndexError, ValueError, TypeError):  # the model has nothing of that kind to alter
+        except (LookupError, ValueError, TypeError):  # the model has nothing of that kind to alter
             continue
         count -= 1
         yield (number, *(mutate.__name__ for mutate in mutations)), family.serialized(model), family.serialized(mutant)
