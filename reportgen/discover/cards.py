@@ -1,13 +1,18 @@
 """Which Markdown file belongs on which page."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reportgen.core.files import inside
 from reportgen.core.stamps import is_stamped
-from reportgen.discover.file import ModelFile
-from reportgen.discover.walk import Discovery
-from reportgen.settings import Settings
+
+if TYPE_CHECKING:  # a worker that renders needs only CardFile
+    from reportgen.discover.file import ModelFile
+    from reportgen.discover.walk import Discovery
+    from reportgen.settings import Settings
 
 _README = "readme.md"
 
