@@ -26,7 +26,7 @@ def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors:
         "probe": {"tensors": probing.needing_probe(report), "advice": probing.ADVICE},
         "drawn": drawing_data(report, drawings),
     }
-    files = {svg_file(drawing.index): to_svg(drawing, drawing.most_open()).encode() for drawing in drawings}
+    files = {svg_file(drawing.index): to_svg(drawing, drawing.first_open()).encode() for drawing in drawings}
     return files | {"data.js": data_script(data)}
 
 
