@@ -34,10 +34,14 @@ def printable(text: str) -> str:
     return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def first_of_fused(name: str) -> str:
+    return name[: name.index(";", 1) + 1] + "…" if ";" in name[1:] else name
+
+
 def shorten(text: str, length: int) -> str:
     """Keep the end, where names differ. Of a fused op's several names, keep the first."""
-    if len(text) > length and ";" in text[1:]:
-        text = text[: text.index(";", 1) + 1] + "…"
+    if len(text) > length:
+        text = first_of_fused(text)
     return text if len(text) <= length else "…" + text[1 - length :]
 
 

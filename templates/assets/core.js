@@ -82,6 +82,17 @@ reportgen.core = (() => {
     return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
   }
 
+  /** @param {number[][]} steps What `stepped` in render/html/scripts.py gives. */
+  function unstepped(steps) {
+    let last = 0;
+    /** @param {number} step */
+    const take = (step) => {
+      last += step;
+      return last;
+    };
+    return steps.map((part) => part.map(take));
+  }
+
   /** @param {string} path */
   const embeddedText = (path) => find(document, `script[data-file="${path}"]`, HTMLScriptElement).text;
 
@@ -219,6 +230,7 @@ reportgen.core = (() => {
     cellContent,
     embeddedFile,
     receive,
+    unstepped,
     load,
     failure,
     fileName,

@@ -8,7 +8,7 @@
  */
 /**
  * @typedef {object} StoredNodes
- * @property {number[][]} inputs
+ * @property {number[][]} inputs As steps, like the outputs.
  * @property {number[][]} outputs
  * @property {Record<number, number[] | undefined>} controls
  * @property {number[]} hosts How far on the node is that each is folded into.
@@ -42,8 +42,16 @@ reportgen.ModelData = class {
       const counts = { node: graph.nodes.inputs.length, tensor: graph.tensorCount };
       next.node += counts.node;
       next.tensor += counts.tensor;
-      return { ...graph, starts, counts };
+      const [inputs, outputs] = [graph.nodes.inputs, graph.nodes.outputs].map(reportgen.core.unstepped);
+      return { ...graph, nodes: { ...graph.nodes, inputs, outputs }, starts, counts };
     });
+    // The name is the first column. A tensor that has none there has its node's.
+    this.names = { node: this.columns.node[0].cells, tensor: this.columns.tensor[0].cells };
+    for (const { nodes, starts } of this.graphs) {
+      nodes.outputs.forEach(([first], index) => {
+        if (first >= 0) this.names.tensor[starts.tensor + first] ??= this.names.node[starts.node + index];
+      });
+    }
     /** @type {Partial<Record<ItemKind, Row[]>>} */
     this.allRows = {};
     /** @type {Map<number, { producers: number[], consumers: number[] }[]>} */
@@ -66,7 +74,16 @@ reportgen.ModelData = class {
     /** @type {Record<string, Cell>} */
     const cells = { index };
     for (const column of this.columns[kind]) cells[column.key] = column.cells[row];
+    if (kind === "node") cells.inputs = this.inputNames(graph, index).join(", ");
     return cells;
+  }
+
+  /** @param {number} graph @param {number} index */
+  inputNames(graph, index) {
+    const { nodes, starts } = this.graphs[graph];
+    if (this.stored.tensorsGoByIndex) return nodes.inputs[index].map((tensor) => (tensor < 0 ? "–" : tensor));
+    const controls = (nodes.controls[index] ?? []).map((node) => `^${this.names.node[starts.node + node]}`);
+    return [...nodes.inputs[index].map((tensor) => this.names.tensor[starts.tensor + tensor]), ...controls];
   }
 
   /** @param {ItemKind} kind */

@@ -31,7 +31,8 @@
  * @property {boolean} isAside
  */
 /**
- * @typedef {{ faces: number[], items: number[], names: string[], changes: Record<number, string>,
+ * Its items, its levels' boxes and their tensors arrive as steps.
+ * @typedef {{ faces: number[], items: number[][], boxes: number[][], names: string[], changes: Record<number, string>,
  *   levels: StoredLevel[], firstOpen: number[], mostOpen: number[], caption: string }} StoredGraph
  * @typedef {{ key: string, title: string, note: string, legend: Swatch[], marks: Mark[],
  *   boxes: Record<number, number[]> }} Colouring
@@ -61,16 +62,20 @@
  */
 
 reportgen.Drawings = (() => {
+  const { unstepped } = reportgen.core;
+
   class DrawnGraph {
     /** @param {StoredDrawings} all @param {number} index @param {StoredGraph} stored */
     constructor(all, index, stored) {
       this.index = index;
-      this.stored = stored;
+      const boxes = unstepped(stored.boxes);
+      const levels = stored.levels.map((each, at) => ({ ...each, boxes: boxes[at], tensors: unstepped(each.tensors) }));
+      this.stored = { ...stored, levels };
       this.layouts = all.layouts;
       /** @type {Box[]} */
-      this.boxes = stored.items.map((item, number) => {
+      this.boxes = unstepped(stored.items)[0].map((item, number) => {
         const [kind, title, lines, activation, width, height] = all.faces[stored.faces[number]];
-        const level = kind === "group" ? stored.levels[item] : undefined;
+        const level = kind === "group" ? levels[item] : undefined;
         const target = level ? `group=${level.key}` : `${kind === "node" ? kind : "tensor"}-${index}-${item}`;
         const [name, change] = [stored.names[number], stored.changes[number]];
         return { number, kind, item, target, title, name, lines, activation, width, height, change, level };

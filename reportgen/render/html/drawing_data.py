@@ -14,6 +14,7 @@ from reportgen.draw.svg import CHANGE_COLOURS, END_COLOUR, STYLE
 from reportgen.render.colourings.base import Colouring, Mark
 from reportgen.render.colourings.table import colourings_of
 from reportgen.render.facts.graphs import NO_DRAWING, UNUSED, caption
+from reportgen.render.html.scripts import stepped
 
 _Value = TypeVar("_Value", bound=Hashable)
 _UNMARKED = -1
@@ -63,10 +64,9 @@ def _graph(drawing: Drawing, faces: _Numbering[tuple[Any, ...]], layouts: _Numbe
     levels = [
         {
             "key": level.key,
-            "boxes": level.boxes,
             "layout": layouts(level.layout),
             "pitch": level.pitch,
-            "tensors": level.tensors,
+            "tensors": stepped(level.tensors),
             "labels": level.labels,
             "entries": level.entries,
             "exits": level.exits,
@@ -78,7 +78,8 @@ def _graph(drawing: Drawing, faces: _Numbering[tuple[Any, ...]], layouts: _Numbe
     ]
     return {
         "faces": [faces((*box.face, box.width, box.height)) for box in drawing.boxes],
-        "items": [box.item for box in drawing.boxes],
+        "items": stepped([[box.item for box in drawing.boxes]]),
+        "boxes": stepped(level.boxes for level in drawing.levels),
         "names": [box.name for box in drawing.boxes],
         "changes": drawing.changes,
         "levels": levels,

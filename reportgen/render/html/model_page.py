@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from reportgen.core.record.report import Report
 from reportgen.core.serial import to_json
 from reportgen.draw.drawing import Drawing
+from reportgen.render.facts.nodes import option_pairs
 from reportgen.render.html.cards import Card
 from reportgen.render.html.environment import render
 from reportgen.render.html.first_screen import first_screen
@@ -26,9 +27,10 @@ def model_files(
     """By path in the site."""
     folder = model_folder(report.source)
     report = _with_drawings(report, folder, {drawing.index for drawing in drawings})
-    nodes, tensors = node_table(report), tensor_table(report)
+    options = [[option_pairs(node, report.graphs) for node in graph.nodes] for graph in report.graphs]
+    nodes, tensors = node_table(report, options), tensor_table(report)
 
-    files = viewer_files(report, drawings, nodes, tensors)
+    files = viewer_files(report, drawings, nodes, tensors, options)
     if report.architecture and (picture := picture_file(report)):
         files[PICTURE_FILE] = picture
         report = replace(report, architecture=replace(report.architecture, svg=f"{folder}/{PICTURE_FILE}"))

@@ -3,6 +3,7 @@
 from reportgen.core.record.index import Entry
 from reportgen.core.record.report import Report
 from reportgen.core.text import printable
+from reportgen.render.facts.nodes import namesakes
 from reportgen.render.facts.parts import tensor_fragment
 from reportgen.render.html.scripts import data_script
 
@@ -18,7 +19,7 @@ def names_script(report: Report) -> bytes:
     for graph in report.graphs:
         nodes = [printable(node.name) for node in graph.nodes]
         # A tensor that has its node's name would only repeat it.
-        repeats = {index for node in graph.nodes for index in node.outputs if graph.tensors[index].name == node.name}
+        repeats = namesakes(graph)
         tensors = ["" if tensor.index in repeats else printable(tensor.name) for tensor in graph.tensors]
         graphs.append((nodes, tensors))
     keys = [(printable(signature.key), "signature", f"graph-{signature.graph}") for signature in report.signatures]

@@ -1,21 +1,24 @@
 """The tables of every node and every tensor. The same rows feed the page, the viewer's panel and the CSV."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, compress
 from typing import Literal, NamedTuple
 
 from markupsafe import Markup, escape
 
 from reportgen.core.model import Graph, Node, Quantization, Tensor
 from reportgen.core.record.report import Report
-from reportgen.core.text import count_text, float32_text, printable, shape_text, value_text
+from reportgen.core.text import count_text, first_of_fused, float32_text, printable, shape_text, value_text
 from reportgen.formats.table import FORMATS
 from reportgen.formats.traits import Traits
 from reportgen.render.facts import nodes, tensors
 
 # These are for readers without scripts. Longer tables have their first rows in the page, and go on in a listing.
 _WHOLE_TABLE_ROWS = 1000
-_FIRST_ROWS = 100
+_FIRST_ROWS = 25
+_ROWS_WITH_FUSED_NAMES = 100
 _FEW_SCALES = 128
 _MOST_DETAIL_BYTES = 16_000
 
@@ -43,11 +46,12 @@ class Column:
     stays_when_empty: bool = False
 
 
+_INDEX_COLUMN = Column("index", "#", "index", stays_when_empty=True)
 _NODE_COLUMNS = [
     Column("name", "Name", "name", stays_when_empty=True),
     Column("op", "Op", stays_when_empty=True),
     Column("version", "Version", "number"),
-    Column("inputs", "Inputs", "long"),
+    Column("inputs", "Inputs", "long", stays_when_empty=True),
     Column("output_shape", "Output shape"),
     Column("parameters", "Parameters", "number"),
     Column("macs", "MACs", "number"),
@@ -55,6 +59,7 @@ _NODE_COLUMNS = [
     Column("options", "Options", "long"),
     Column("part", "Part"),
 ]
+_INPUTS_PLACE = [column.key for column in _NODE_COLUMNS].index("inputs")
 _TENSOR_COLUMNS = [
     Column("name", "Name", "name", stays_when_empty=True),
     Column("dtype", "Type", stays_when_empty=True),
@@ -74,42 +79,54 @@ _TENSOR_COLUMNS = [
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[Column]
-    addresses: list[str]
-    rows: list[list[Cell]]
+    kind: Literal["node", "tensor"]
+    cells: dict[Column, Sequence[Cell]]
+    """Those of each column, in the order of the page."""
+    places: list[tuple[int, int]]
+    """Each row's graph, and its index there."""
+    listed: Sequence[int]
+    """The rows that are written out. Only scripts and the record give the others."""
     note: str
-    in_use: list[bool]
-    """For each row, whether inference needs it."""
+
+    @property
+    def count(self) -> int:
+        return len(self.places)
 
     @property
     def is_long(self) -> bool:
-        return len(self.rows) > _WHOLE_TABLE_ROWS
-
-    @cached_property
-    def listed(self) -> list[int]:
-        """A long table is mostly training and functions that nothing calls, which only scripts and the record give."""
-        return [at for at, is_used in enumerate(self.in_use) if is_used or not self.is_long]
+        return self.count > _WHOLE_TABLE_ROWS
 
     @property
     def lists_all(self) -> bool:
-        return len(self.listed) == len(self.rows)
+        return len(self.listed) == self.count
 
     @cached_property
     def lists_values(self) -> bool:
         """Whether every channel's value is written out."""
-        details = (cell.details for at in self.listed for cell in self.rows[at] if isinstance(cell, Measure))
-        return sum(map(len, details)) <= _MOST_DETAIL_BYTES
+        measured = [cells for column, cells in self.cells.items() if column.key in ("scale", "zero_point", "range")]
+        shown = (cells[at] for cells in measured for at in self.listed)
+        return sum(len(cell.details) for cell in shown if isinstance(cell, Measure)) <= _MOST_DETAIL_BYTES
 
     def html(self, whole: bool = False) -> Markup:
         """As terse as HTML allows, since tables.js makes its own rows. A template would take ten times as long."""
+        rows = self.listed[: _FIRST_ROWS if self.is_long and not whole else None]
+        columns = [self._written(column, rows) for column in self.cells]
         lines = []
-        for at in self.listed[: _FIRST_ROWS if self.is_long and not whole else None]:
-            index, *cells = self.rows[at]
-            while cells[-1:] == [""]:
+        for at, *cells in zip(rows, *columns, strict=True):
+            while cells[-1] == "":
                 cells.pop()
-            texts = "".join([f"<td>{_cell_html(cell, self.lists_values)}" for cell in cells])
-            lines.append(f"<tr id={self.addresses[at]}><td>{index}{texts}")
+            start = "<tr>" if whole else "<tr id={}-{}-{}>".format(self.kind, *self.places[at])
+            lines.append("<td>".join([start, *cells]))
         return Markup("\n".join(lines))
+
+    def _written(self, column: Column, rows: Sequence[int]) -> list[str]:
+        cells = list(map(self.cells[column].__getitem__, rows))
+        if column.kind == "index":
+            return list(map(str, cells))
+        if column.kind == "name" and self.count > _ROWS_WITH_FUSED_NAMES:
+            cells = [first_of_fused(str(name)) for name in cells]
+        texts = {cell: _cell_html(cell, self.lists_values) for cell in set(cells)}
+        return [texts[cell] for cell in cells]
 
 
 def _cell_html(cell: Cell, with_details: bool) -> str:
@@ -122,52 +139,58 @@ def _cell_html(cell: Cell, with_details: bool) -> str:
     return escape(cell) if "<" in cell or "&" in cell or ">" in cell or '"' in cell else cell
 
 
-def _table(
-    report: Report, prefix: str, columns: list[Column], rows: list[list[list[Cell]]], in_use: list[bool], note: str = ""
-) -> Table:
+def _by_column(report: Report, columns: list[Column], rows: list[list[list[Cell]]]) -> dict[Column, Sequence[Cell]]:
     """From each graph's rows. Columns that are empty throughout are dropped."""
-    addresses = [f"{prefix}-{at}-{index}" for at, part in enumerate(rows) for index in range(len(part))]
-    several = len(report.graphs) > 1
-    names = [printable(graph.name) if several else "" for graph in report.graphs]
-    full: list[list[Cell]] = [
-        [index, *row, names[at]] for at, part in enumerate(rows) for index, row in enumerate(part)
-    ]
-    columns = [
-        Column("index", "#", "index", stays_when_empty=True),
-        *columns,
-        Column("graph", FORMATS[report.format].traits.subgraph_noun, "long"),
-    ]
-    kept = [at for at, column in enumerate(columns) if column.stays_when_empty or any(row[at] != "" for row in full)]
-    return Table([columns[at] for at in kept], addresses, [[row[at] for at in kept] for row in full], note, in_use)
+    filled = list(zip(*chain.from_iterable(rows), strict=True)) or [()] * len(columns)
+    cells: dict[Column, Sequence[Cell]] = {_INDEX_COLUMN: [index for part in rows for index in range(len(part))]}
+    cells |= zip(columns, filled, strict=True)
+    if len(rows) > 1:
+        names = [[printable(graph.name)] * len(part) for graph, part in zip(report.graphs, rows, strict=True)]
+        cells[Column("graph", FORMATS[report.format].traits.subgraph_noun, "long")] = list(chain.from_iterable(names))
+    return {column: each for column, each in cells.items() if column.stays_when_empty or each.count("") < len(each)}
 
 
-def node_table(report: Report) -> Table:
+def _places(rows: list[list[list[Cell]]]) -> list[tuple[int, int]]:
+    return [(at, index) for at, part in enumerate(rows) for index in range(len(part))]
+
+
+def _listed(worth_listing: list[bool]) -> Sequence[int]:
+    """A long table is mostly training, and functions that nothing calls."""
+    every = range(len(worth_listing))
+    return every if len(every) <= _WHOLE_TABLE_ROWS else list(compress(every, worth_listing))
+
+
+def node_table(report: Report, options: list[list[nodes.Options]]) -> Table:
+    """`options` has those of each graph's nodes."""
     traits = FORMATS[report.format].traits
-    rows = [[_node_row(report, graph, node, traits) for node in graph.nodes] for graph in report.graphs]
-    in_use = [_is_in_use(graph, node) for graph in report.graphs for node in graph.nodes]
-    return _table(report, "node", _NODE_COLUMNS, rows, in_use)
+    rows = [
+        [_node_row(graph, node, pairs) for node, pairs in zip(graph.nodes, part, strict=True)]
+        for graph, part in zip(report.graphs, options, strict=True)
+    ]
+    places = _places(rows)
+    listed = _listed([_is_in_use(graph, node) for graph in report.graphs for node in graph.nodes])
+    # Scripts list the inputs from the wiring, so only the rows that are written out need them.
+    for at, index in map(places.__getitem__, listed):
+        graph = report.graphs[at]
+        rows[at][index][_INPUTS_PLACE] = printable(nodes.inputs_text(graph.nodes[index], graph, traits))
+    return Table("node", _by_column(report, _NODE_COLUMNS, rows), places, listed, "")
 
 
 def _is_in_use(graph: Graph, node: Node) -> bool:
     return graph.used and node.part == "model"
 
 
-def _tensors_in_use(graph: Graph) -> list[bool]:
-    used = {index for node in graph.nodes if _is_in_use(graph, node) for index in (*node.inputs, *node.outputs)}
-    return [index in used for index in range(len(graph.tensors))]
-
-
-def _node_row(report: Report, graph: Graph, node: Node, traits: Traits) -> list[Cell]:
+def _node_row(graph: Graph, node: Node, options: nodes.Options) -> list[Cell]:
     return [
         printable(node.name),
         printable(node.op),
         node.version or "",
-        printable(nodes.inputs_text(node, graph, traits)),
+        "",
         shape_text(graph.tensors[node.outputs[0]].real_shape) if node.outputs else "",
         node.parameters or "",
         "" if node.macs == 0 else node.macs,
         nodes.macs_assumption(node, graph),
-        printable(nodes.options_text(node, report.graphs)),
+        printable(nodes.options_text(options)),
         "" if node.part == "model" else node.part,
     ]
 
@@ -175,8 +198,19 @@ def _node_row(report: Report, graph: Graph, node: Node, traits: Traits) -> list[
 def tensor_table(report: Report) -> Table:
     traits = FORMATS[report.format].traits
     rows = [[_tensor_row(tensor, traits) for tensor in graph.tensors] for graph in report.graphs]
-    in_use = [is_used for graph in report.graphs for is_used in _tensors_in_use(graph)]
-    return _table(report, "tensor", _TENSOR_COLUMNS, rows, in_use, tensors.shapes_note(traits))
+    listed = _listed([is_worth for graph in report.graphs for is_worth in _tensors_worth_listing(graph, traits)])
+    return Table(
+        "tensor", _by_column(report, _TENSOR_COLUMNS, rows), _places(rows), listed, tensors.shapes_note(traits)
+    )
+
+
+def _tensors_worth_listing(graph: Graph, traits: Traits) -> Iterator[bool]:
+    """Those that inference uses, unless the row of their node already has their name and shape."""
+    used = {index for node in graph.nodes if _is_in_use(graph, node) for index in (*node.inputs, *node.outputs)}
+    repeats = () if traits.tensors_go_by_index else nodes.namesakes(graph)
+    for tensor in graph.tensors:
+        is_plain = tensor.kind == "intermediate" and not tensor.quantization
+        yield tensor.index in used and not (is_plain and tensor.index in repeats)
 
 
 def _tensor_row(tensor: Tensor, traits: Traits) -> list[Cell]:

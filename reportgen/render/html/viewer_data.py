@@ -1,5 +1,6 @@
 """The files behind a page's viewer and tables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from reportgen.core.record.report import Report
@@ -8,19 +9,21 @@ from reportgen.draw.drawing import Drawing
 from reportgen.draw.svg import to_svg
 from reportgen.formats.table import FORMATS
 from reportgen.render.facts import probing
-from reportgen.render.facts.nodes import option_pairs
+from reportgen.render.facts.nodes import Options, namesakes
 from reportgen.render.html.drawing_data import drawing_data
-from reportgen.render.html.scripts import data_script
+from reportgen.render.html.scripts import data_script, stepped
 from reportgen.render.html.tables import Cell, Table
 from reportgen.render.html.viewer import svg_file
 
 
-def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors: Table) -> dict[str, bytes]:
+def viewer_files(
+    report: Report, drawings: list[Drawing], nodes: Table, tensors: Table, options: list[list[Options]]
+) -> dict[str, bytes]:
     """`data.js` is `StoredModel` in model-data.js. The tables and the viewer share it."""
     traits = FORMATS[report.format].traits
     data = {
-        "tables": {"node": _columns(nodes), "tensor": _columns(tensors)},
-        **_wiring(report),
+        "tables": {"node": _columns(nodes, inputs=[]), "tensor": _columns(tensors, name=_tensor_names(report))},
+        **_wiring(report, options),
         "tensorsGoByIndex": traits.tensors_go_by_index,
         "nodesHaveNames": traits.nodes_have_names,
         "probe": {"tensors": probing.needing_probe(report), "advice": probing.ADVICE},
@@ -30,16 +33,25 @@ def viewer_files(report: Report, drawings: list[Drawing], nodes: Table, tensors:
     return files | {"data.js": data_script(data)}
 
 
-def _columns(table: Table) -> list[dict[str, Any]]:
-    """A table by columns, in which like values stand together and pack well. The index is left out."""
+def _columns(table: Table, **instead: Sequence[Cell]) -> list[dict[str, Any]]:
+    """A table by columns, in which like values stand together and pack well. What the wiring tells is left out."""
     return [
-        {"key": column.key, "heading": column.heading, "kind": column.kind, **_packed([row[at] for row in table.rows])}
-        for at, column in enumerate(table.columns)
-        if at
+        {"key": column.key, "heading": column.heading, "kind": column.kind, **_packed(instead.get(column.key, cells))}
+        for column, cells in table.cells.items()
+        if column.kind != "index"
     ]
 
 
-def _packed(cells: list[Cell]) -> dict[str, Any]:
+def _tensor_names(report: Report) -> list[Cell]:
+    """None stands for the name of its node."""
+    names: list[Cell] = []
+    for graph in report.graphs:
+        repeats = namesakes(graph)
+        names += [None if tensor.index in repeats else printable(tensor.name) for tensor in graph.tensors]
+    return names
+
+
+def _packed(cells: Sequence[Cell]) -> dict[str, Any]:
     """The distinct values, and which one each row has, counted from 1. Zero is the next that no row has had yet."""
     numbers: dict[Cell, int] = {}
     picks = []
@@ -49,22 +61,18 @@ def _packed(cells: list[Cell]) -> dict[str, Any]:
     return {"values": list(numbers), "picks": picks}
 
 
-def _wiring(report: Report) -> dict[str, Any]:
+def _wiring(report: Report, options: list[list[Options]]) -> dict[str, Any]:
     # Most nodes share their roles and options with another.
     descriptions: dict[tuple[Any, ...], int] = {}
     graphs = []
-    for graph in report.graphs:
+    for graph, of_graph in zip(report.graphs, options, strict=True):
         described = []
-        for node in graph.nodes:
-            description = (
-                tuple(node.roles),
-                tuple(option_pairs(node, report.graphs)),
-                tuple([(call.role, call.graph) for call in node.calls]),
-            )
+        for node, pairs in zip(graph.nodes, of_graph, strict=True):
+            description = (tuple(node.roles), pairs, tuple([(call.role, call.graph) for call in node.calls]))
             described.append(descriptions.setdefault(description, len(descriptions)))
         nodes = {
-            "inputs": [node.inputs for node in graph.nodes],
-            "outputs": [node.outputs for node in graph.nodes],
+            "inputs": stepped(node.inputs for node in graph.nodes),
+            "outputs": stepped(node.outputs for node in graph.nodes),
             "controls": {at: node.control_inputs for at, node in enumerate(graph.nodes) if node.control_inputs},
             "hosts": [0 if node.folded_into is None else node.folded_into - at for at, node in enumerate(graph.nodes)],
             "descriptions": described,
@@ -75,9 +83,9 @@ def _wiring(report: Report) -> dict[str, Any]:
         "descriptions": [
             {
                 "roles": list(map(printable, roles)),
-                "options": [list(map(printable, pair)) for pair in options],
+                "options": [list(map(printable, pair)) for pair in pairs],
                 "calls": calls,
             }
-            for roles, options, calls in descriptions
+            for roles, pairs, calls in descriptions
         ],
     }
