@@ -1,6 +1,5 @@
 """A drawing as an SVG file that needs nothing else. viewer-painter.js makes the same elements in the browser."""
 
-import zlib
 from collections.abc import Container
 from html import escape
 
@@ -99,10 +98,8 @@ class _Sheet:
         self.boxes.append(f'<g{marked} transform="translate({place})">{self._tip(box)}{content}</g>')
 
     def _use(self, plate: str) -> str:
-        if plate not in self.plates:
-            # Named by its content, since one page may hold several drawings.
-            self.plates[plate] = f"p{zlib.crc32(plate.encode()):x}"
-        return f'<use class="body" href="#{self.plates[plate]}"/>'
+        name = self.plates.setdefault(plate, f"p{len(self.plates)}")
+        return f'<use class="body" href="#{name}"/>'
 
     def _tip(self, box: Box) -> str:
         if box.face.kind == "group":

@@ -23,7 +23,6 @@ _BODY_END = re.compile(r"</body>|</html>|\Z")
 _IN_HEAD = re.compile(r"<style\b.*?</style>|<script\b.*?</script>|<link\b[^<>]*>", re.DOTALL)
 _LINKED_SCRIPT = re.compile(r"<script\b[^<>]*\ssrc=[^<>]*>\s*</script>\n?")
 _SKIPPED = re.compile(r'<section id="skipped">.*?</section>', re.DOTALL)
-_WITHOUT_SCRIPT = re.compile(r'<img\b[^<>]*\bclass="[^"]*\bwithout-script\b[^<>]*>')
 _IMAGE = re.compile(r'(<img\b[^<>]*?\s)src="([^"]*)"')
 
 
@@ -77,8 +76,7 @@ class _Packer:
         return (self._site / path).read_bytes()
 
     def page(self, path: str) -> _Page:
-        text = _WITHOUT_SCRIPT.sub("", self._read(path).decode())
-        text = rewrite_addresses(text, lambda *attribute: self._relinked(path, *attribute))
+        text = rewrite_addresses(self._read(path).decode(), lambda *attribute: self._relinked(path, *attribute))
         start = _BODY.search(text)
         if not start or "</main>" not in text:
             raise UsageError("A single file needs each page's content inside a <main> element. Keep it in base.html.")

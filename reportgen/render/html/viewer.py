@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-from markupsafe import Markup
-
 from reportgen.core.record.report import Report
 from reportgen.draw.drawing import Drawing
-from reportgen.draw.svg import to_svg
 from reportgen.render.facts.graphs import NO_DRAWING, caption, graphs_facts
 from reportgen.render.facts.parts import Link
 
@@ -21,9 +18,8 @@ class ListedGraph:
 
 @dataclass(frozen=True)
 class ViewerFacts:
-    overview: Markup | None
     absence: str
-    """In place of the overview."""
+    """Shown where there is no `svg_file`."""
     caption: str
     svg_file: str | None
     network: Link | None
@@ -44,7 +40,6 @@ def viewer_facts(report: Report, drawings: list[Drawing]) -> ViewerFacts:
     ]
     home = drawings[0] if drawings else None
     return ViewerFacts(
-        overview=Markup(to_svg(home, home.first_open())) if home else None,
         absence=NO_DRAWING,
         caption=caption(home) if home else "",
         svg_file=svg_file(home.index) if home else None,
