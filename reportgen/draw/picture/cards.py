@@ -9,7 +9,7 @@ from reportgen.core.text import printable, shorten
 from reportgen.draw.picture import wording
 from reportgen.draw.picture.lettering import TITLE_SIZE, clip, width_of, wrap
 
-PAPER, INK, FAINT_INK, WIRE = "#ffffff", "#1b2230", "#475060", "#667085"
+PAPER, INK, FAINT_INK, WIRE = "#fff", "#1b2230", "#475060", "#667085"
 # All are dark enough for white text, and show as a tint on either paper.
 COLOURS: dict[BlockKind, str] = {
     "convolution": "#2f6fd0",
@@ -58,8 +58,11 @@ class Card:
 
 
 def text(x: float, y: float, words: str, style: str = "ink", attributes: str = "") -> str:
-    fill = {"ink": INK, "faint": FAINT_INK, "badge": "#ffffff"}[style]
-    return f'<text class="{style}" x="{x:.0f}" y="{y:.0f}" fill="{fill}"{attributes}>{escape(words)}</text>'
+    """Ink is the picture's own colour."""
+    colour = {"ink": "", "faint": f' class="faint" fill="{FAINT_INK}"', "badge": f' class="badge" fill="{PAPER}"'}[
+        style
+    ]
+    return f'<text x="{x:.0f}" y="{y:.0f}"{colour}{attributes}>{escape(words)}</text>'
 
 
 def tooltip(words: str) -> str:

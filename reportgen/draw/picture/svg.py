@@ -8,14 +8,14 @@ from reportgen.core.record.architecture import Architecture, Block
 from reportgen.core.record.report import Report
 from reportgen.core.text import printable, shorten
 from reportgen.draw.picture import wording
-from reportgen.draw.picture.cards import PAPER, WIRE, text, tooltip
+from reportgen.draw.picture.cards import INK, PAPER, WIRE, text, tooltip
 from reportgen.draw.picture.lettering import TEXT_SIZE, clip, width_of
 from reportgen.draw.picture.placing import Diagram
 from reportgen.draw.picture.routing import Point, Route, route_edges
 from reportgen.draw.picture.sheet import HEIGHT, MARGIN, WIDTH, Sheet, lay_out
 
 _DARK = (
-    "<style>@media (prefers-color-scheme:dark){.architecture .paper{fill:#12171f}.architecture .ink{fill:#e8ecf2}"
+    "<style>@media (prefers-color-scheme:dark){.architecture .paper{fill:#12171f}.architecture{fill:#e8ecf2}"
     ".architecture .faint{fill:#b3bcc9}.architecture .wire{stroke:#9aa5b5}.architecture .end{stroke:#e8ecf2}}</style>"
 )
 _CORNER = 8
@@ -40,7 +40,7 @@ def draw_picture(
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="architecture" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" role="{"group" if link else "img"}" aria-label="{escape(printable(title))}" '
-        f'font-family="Helvetica, Arial, sans-serif" font-size="{TEXT_SIZE}">',
+        f'font-family="Helvetica, Arial, sans-serif" font-size="{TEXT_SIZE}" fill="{INK}">',
         tooltip(title),
         f"<desc>{escape(printable(wording.description(architecture)))}</desc>",
         *([] if link else [_DARK]),

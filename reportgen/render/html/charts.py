@@ -16,7 +16,8 @@ from reportgen.render.facts.parts import tensor_fragment
 from reportgen.render.html.axes import Axis, LogAxis, SignedLogAxis
 from reportgen.render.html.plot import Mark, plot
 
-_MOST_MARKS = 600
+_MOST_MARKS = 250
+"""About one for every two pixels."""
 
 
 @dataclass(frozen=True)
