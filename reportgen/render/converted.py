@@ -7,6 +7,7 @@ from reportgen.core.record.converted import Converted
 from reportgen.core.record.ports import Port
 from reportgen.core.text import size_text, value_text
 from reportgen.formats.table import FORMATS
+from reportgen.formats.traits import Traits
 from reportgen.render.facts.ports import port_line
 from reportgen.render.terminal import columns
 from reportgen.render.verification_text import verification_lines
@@ -23,7 +24,7 @@ def converted_lines(converted: Converted) -> Iterator[str]:
     yield f"Wrote {converted.output} ({size_text(converted.bytes)}{form}) from {converted.source}."
     yield " ".join(filter(None, (_VERDICTS[converted.verdict], converted.reason)))
     for title, ports in (("Inputs", converted.inputs), ("Outputs", converted.outputs)):
-        yield from ("", f"{title} ({len(ports)})", *_ports(ports))
+        yield from ("", f"{title} ({len(ports)})", *_ports(ports, FORMATS[converted.format].traits))
     yield from _paragraph("Notes", list(_notes(converted)))
     yield from _paragraph("Flex ops", list(_flex(converted)))
     if converted.verification:
@@ -35,8 +36,8 @@ def _paragraph(title: str, lines: list[str]) -> Iterator[str]:
         yield from ("", title, *(f"  {line}" for line in lines))
 
 
-def _ports(ports: list[Port]) -> Iterator[str]:
-    lines = (port_line(port, FORMATS["tflite"].traits) for port in ports)
+def _ports(ports: list[Port], traits: Traits) -> Iterator[str]:
+    lines = (port_line(port, traits) for port in ports)
     rows = [[line.name, line.key, line.dtype, line.shape, line.scale, line.zero_point] for line in lines]
     return columns(["name", "key", "type", "shape", "scale", "zero point"], rows)
 

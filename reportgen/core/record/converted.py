@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from reportgen.core.model import Format
 from reportgen.core.record.conversion import Cut, Quantize
 from reportgen.core.record.graphs import Confidence
 from reportgen.core.record.ports import Port
@@ -16,6 +17,8 @@ class Converted(Struct, kw_only=True):
     schema_version: int
     source: str
     output: str
+    format: Format = "tflite"
+    """Of the output."""
     bytes: int
     quantize: Quantize | None
     inputs: list[Port]
