@@ -2,6 +2,7 @@
 
 The first page is live. The others wait in <noscript>, which a browser skips as plain text when scripts are on and
 shows one after another when they are off. Whatever several pages share is held once. site-pages.js turns them.
+In a large report, the waiting pages are abridged.
 """
 
 import posixpath
@@ -12,10 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.core.record.index import Index
+from reportgen.core.serial import to_json
 from reportgen.errors import UsageError
+from reportgen.site.abridging import abridged
 from reportgen.site.addresses import INDEX_PAGE
 from reportgen.site.embedding import embed, is_data_script
 from reportgen.site.references import Inliner, rebased, rewrite_addresses
+
+_MOST_UNABRIDGED_LETTERS = 500_000
 
 # Text is escaped, so only the templates' own tags can match these.
 _BODY = re.compile(r"<body\b[^<>]*>|(?=<main\b)")
@@ -46,6 +51,7 @@ def single_file(site: Path, index: Index) -> Iterator[str]:
     home, *others = pages = [packer.page(path) for path in paths]
     if is_alone and (skipped := _SKIPPED.search(packer.page(INDEX_PAGE).body)):
         home.body = home.body.replace("</main>", f"{skipped[0]}</main>")
+    charts = _abridge(others) if sum(len(page.body) for page in others) > _MOST_UNABRIDGED_LETTERS else []
     images = packer.inline_images(pages)
 
     shared = set(home.resources).intersection(*(page.resources for page in others))
@@ -57,8 +63,19 @@ def single_file(site: Path, index: Index) -> Iterator[str]:
     yield packer.inline(home.body[:cut])
     yield f'<div id="other-pages">{images}'
     yield from packer.waiting(others, set(home.resources) - set(own))
+    yield from charts
     yield from packer.embedded()
     yield "</div>\n" + packer.inline(home.body[cut:]) + home.end
+
+
+def _abridge(pages: list[_Page]) -> list[str]:
+    """Gives their charts, packed."""
+    packed = []
+    for page in pages:
+        page.body, charts = abridged(page.body)
+        if charts:
+            packed.append(embed(f"{posixpath.dirname(page.path)}/charts.json", to_json(charts)))
+    return packed
 
 
 class _Packer:

@@ -37,6 +37,17 @@ reportgen.pages = (() => {
     store.before(...(visited.get(anchor) ?? [...added, ...unpack(holder)]));
     shown = anchor;
     fillImages();
+    fillCharts(holder?.dataset.page ?? "");
+  }
+
+  /** @param {string} page */
+  async function fillCharts(page) {
+    const figures = [...document.querySelectorAll("figure[data-chart]:not(:has(.chart))")];
+    if (!figures.length) return;
+    const charts = await reportgen.core.load(`${reportgen.core.folderOf(page)}charts.json`);
+    for (const figure of figures.filter((each) => !each.querySelector(".chart"))) {
+      figure.insertAdjacentHTML("afterbegin", charts[Number(figure.getAttribute("data-chart"))]);
+    }
   }
 
   /** A style shows an image that pages share. With its address as well, it can be saved and copied. */
