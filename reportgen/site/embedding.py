@@ -1,12 +1,15 @@
 """Content as gzip in base64, in a script or in a single HTML file. No byte of that can end what holds it."""
 
 import base64
+import posixpath
 import re
 import zlib
 from collections.abc import Callable
 from functools import partial
 
 from reportgen import limits
+from reportgen.site.addresses import DATA_FILE, RECORD_FILE
+from reportgen.site.shared_scales import has_pointers, with_pointers, with_rows
 
 _GZIP = 31
 _EMBEDDED = re.compile(rb'<script type="application/gzip" data-file="([^"]+)">([A-Za-z0-9+/=]*)</script>')
@@ -42,5 +45,21 @@ def embed(path: str, content: bytes) -> str:
     return f'<script type="application/gzip" data-file="{path}">{packed.decode()}</script>\n'
 
 
+def embed_record(path: str, read: Callable[[str], bytes]) -> str:
+    return embed(path, with_pointers(read(path), script_json(read(_data_beside(path)))))
+
+
+def _data_beside(path: str) -> str:
+    return posixpath.join(posixpath.dirname(path), DATA_FILE)
+
+
 def embedded_files(page: bytes) -> dict[str, Callable[[], bytes]]:
-    return {match[1].decode(): partial(_unpack, match[2]) for match in _EMBEDDED.finditer(page)}
+    packed = {match[1].decode(): match[2] for match in _EMBEDDED.finditer(page)}
+
+    def read(path: str) -> bytes:
+        content = _unpack(packed[path])
+        if posixpath.basename(path) == RECORD_FILE and has_pointers(content):
+            return with_rows(content, _unpack(packed[_data_beside(path)]))
+        return content
+
+    return {path: partial(read, path) for path in packed}

@@ -16,8 +16,8 @@ from reportgen.core.record.index import Index
 from reportgen.core.serial import to_json
 from reportgen.errors import UsageError
 from reportgen.site.abridging import abridged
-from reportgen.site.addresses import INDEX_PAGE
-from reportgen.site.embedding import embed, is_data_script
+from reportgen.site.addresses import INDEX_PAGE, RECORD_FILE
+from reportgen.site.embedding import embed, embed_record, is_data_script
 from reportgen.site.references import Inliner, rebased, rewrite_addresses
 
 _MOST_UNABRIDGED_LETTERS = 500_000
@@ -161,7 +161,9 @@ class _Packer:
 
     def embedded(self) -> Iterator[str]:
         for name in self._files:
-            if name.endswith((".json", ".js")) or name in self._linked:
+            if posixpath.basename(name) == RECORD_FILE and name.startswith("reports/"):
+                yield embed_record(name, self._read)
+            elif name.endswith((".json", ".js")) or name in self._linked:
                 content = self._read(name)
                 if name.endswith(".json") or name in self._linked or is_data_script(content):
                     yield embed(name, content)

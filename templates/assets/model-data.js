@@ -18,6 +18,7 @@
  * What render/html/viewer_data.py writes.
  * @typedef {object} StoredModel
  * @property {Record<ItemKind, StoredColumn[]>} tables
+ * @property {string[]} scales In the column of scales, a cell's details are the number of one of these.
  * @property {StoredDrawings} drawn
  * @property {boolean} tensorsGoByIndex
  * @property {boolean} nodesHaveNames
@@ -30,10 +31,13 @@ reportgen.ModelData = class {
   /** @param {StoredModel} stored */
   constructor(stored) {
     this.stored = stored;
+    /** @param {Cell} cell @returns {Cell} */
+    const withScales = (cell) => (Array.isArray(cell) && cell[2] ? [cell[0], cell[1], stored.scales[+cell[2]]] : cell);
     /** @param {StoredColumn} column */
     const unpack = ({ key, values, picks }) => {
       let seen = 0;
-      return { key, cells: picks.map((pick) => values[pick ? pick - 1 : seen++]) };
+      const whole = key === "scale" ? values.map(withScales) : values;
+      return { key, cells: picks.map((pick) => whole[pick ? pick - 1 : seen++]) };
     };
     this.columns = { node: stored.tables.node.map(unpack), tensor: stored.tables.tensor.map(unpack) };
     const next = { node: 0, tensor: 0 };

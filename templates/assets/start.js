@@ -98,6 +98,19 @@
     return there.replace(/index\.html$/, "") === here.replace(/index\.html$/, "");
   }
 
+  /**
+   * A file of the site, from a single file. site/shared_scales.py says what a record lacks there.
+   * @param {string} file
+   */
+  async function fileContent(file) {
+    if (!/^reports\/.*\/record\.json$/.test(file)) return embeddedFile(file).blob();
+    /** @type {StoredModel} */
+    const { scales } = await load(`${folderOf(file)}data.js`);
+    /** @param {string} _pointer @param {string} number */
+    const row = (_pointer, number) => JSON.stringify(scales[+number].split(", ").map(Number).map(Math.fround));
+    return new Blob([(await embeddedFile(file).text()).replace(/<(\d+)>/g, row)]);
+  }
+
   /** @param {MouseEvent} event */
   async function followClick(event) {
     const link = event.target instanceof Element && event.target.closest("a[href], [data-href]");
@@ -107,7 +120,7 @@
     const target = new URL(chartLink ?? link.getAttribute("href") ?? "", location.href);
     if (file) {
       event.preventDefault();
-      save(file.slice(folderOf(file).length), await embeddedFile(file).blob());
+      save(file.slice(folderOf(file).length), await fileContent(file));
     } else if (isOnThisPage(target) && /[#~]((row|node|tensor|graph)-|(block|group)=|graph&)/.test(target.hash)) {
       // The browser would jump to the table row of that id, and would ignore a link to where it already is.
       event.preventDefault();

@@ -1,6 +1,6 @@
 """The tables of every node and every tensor. The same rows feed the page, the viewer's panel and the CSV."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress
@@ -103,9 +103,12 @@ class Table:
     @cached_property
     def lists_values(self) -> bool:
         """Whether every channel's value is written out."""
-        measured = [cells for column, cells in self.cells.items() if column.key in ("scale", "zero_point", "range")]
+        measured = filter(None, map(self.column, ("scale", "zero_point", "range")))
         shown = (cells[at] for cells in measured for at in self.listed)
-        return sum(len(cell.details) for cell in shown if isinstance(cell, Measure)) <= _MOST_DETAIL_BYTES
+        return sum(map(len, details(shown))) <= _MOST_DETAIL_BYTES
+
+    def column(self, key: str) -> Sequence[Cell]:
+        return next((cells for column, cells in self.cells.items() if column.key == key), ())
 
     def html(self, whole: bool = False) -> Markup:
         """As terse as HTML allows, since tables.js makes its own rows. A template would take ten times as long."""
@@ -127,6 +130,10 @@ class Table:
             cells = [first_of_fused(str(name)) for name in cells]
         texts = {cell: _cell_html(cell, self.lists_values) for cell in set(cells)}
         return [texts[cell] for cell in cells]
+
+
+def details(cells: Iterable[Cell]) -> Iterator[str]:
+    return (cell.details for cell in cells if isinstance(cell, Measure) and cell.details)
 
 
 def _cell_html(cell: Cell, with_details: bool) -> str:

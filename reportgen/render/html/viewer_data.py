@@ -12,8 +12,9 @@ from reportgen.render.facts import probing
 from reportgen.render.facts.nodes import Options, namesakes
 from reportgen.render.html.drawing_data import drawing_data
 from reportgen.render.html.scripts import data_script, stepped
-from reportgen.render.html.tables import Cell, Table
+from reportgen.render.html.tables import Cell, Measure, Table, details
 from reportgen.render.html.viewer import svg_file
+from reportgen.site.addresses import DATA_FILE
 
 
 def viewer_files(
@@ -21,8 +22,11 @@ def viewer_files(
 ) -> dict[str, bytes]:
     """`data.js` is `StoredModel` in model-data.js. The tables and the viewer share it."""
     traits = FORMATS[report.format].traits
+    scales = {row: at for at, row in enumerate(dict.fromkeys(details(tensors.column("scale"))))}
+    tensor_columns = _columns(tensors, name=_tensor_names(report), scale=_scale_cells(tensors, scales))
     data = {
-        "tables": {"node": _columns(nodes, inputs=[]), "tensor": _columns(tensors, name=_tensor_names(report))},
+        "scales": list(scales),  # site/shared_scales.py reads these too, also from the reports of earlier releases
+        "tables": {"node": _columns(nodes, inputs=[]), "tensor": tensor_columns},
         **_wiring(report, options),
         "tensorsGoByIndex": traits.tensors_go_by_index,
         "nodesHaveNames": traits.nodes_have_names,
@@ -30,7 +34,7 @@ def viewer_files(
         "drawn": drawing_data(report, drawings),
     }
     files = {svg_file(drawing.index): to_svg(drawing, drawing.first_open()).encode() for drawing in drawings}
-    return files | {"data.js": data_script(data)}
+    return files | {DATA_FILE: data_script(data)}
 
 
 def _columns(table: Table, **instead: Sequence[Cell]) -> list[dict[str, Any]]:
@@ -49,6 +53,14 @@ def _tensor_names(report: Report) -> list[Cell]:
         repeats = namesakes(graph)
         names += [None if tensor.index in repeats else printable(tensor.name) for tensor in graph.tensors]
     return names
+
+
+def _scale_cells(tensors: Table, scales: dict[str, int]) -> list[Cell]:
+    """With the number of each row of scales in its place."""
+    return [
+        cell._replace(details=str(scales[cell.details])) if isinstance(cell, Measure) and cell.details else cell
+        for cell in tensors.column("scale")
+    ]
 
 
 def _packed(cells: Sequence[Cell]) -> dict[str, Any]:
