@@ -6,7 +6,7 @@ from typing import NamedTuple
 FIRST_ROWS = 10
 
 # Text is escaped, and a card keeps no class, so only the templates' own tags can match these.
-_DRAWING = re.compile(r'<img class="without-script"[^<>]*>')
+_DRAWING = re.compile(r'<svg class="first-view".*?</svg>', re.DOTALL)
 _CHART = re.compile(r'<figure>(<div class="chart".*?</div>)', re.DOTALL)
 _LATER_ROWS = re.compile(
     rf"(?P<kept><tbody>\s(?:<tr id=.*\n){{{FIRST_ROWS}}})(?:<tr id=.*\n)+(?P<end></tbody></table></div>\s)"

@@ -50,8 +50,8 @@ def test_phone_dark_and_print(visit):
 
 def test_reads_with_scripts_off(visit):
     page = visit(SOURCE, java_script_enabled=False)
-    page.locator(".canvas").scroll_into_view_if_needed()
-    expect(page.locator(".canvas img")).not_to_have_js_property("naturalWidth", 0)
+    expect(page.locator(".canvas svg")).to_be_visible()
+    assert any(address.endswith("/graph-0.svg") for address in page.requested)
     expect(page.locator("#tensors tbody tr:visible")).to_have_count(len(read_model(INT8).graphs[0].tensors))
     expect(page.locator("button:visible, input:visible")).to_have_count(0)
 

@@ -104,7 +104,7 @@ def test_a_group_opens_and_closes_in_place_with_the_rest_around_it(view, block):
 
 @pytest.mark.parametrize("source", [NET, "training.pb", "loop.pb"])
 def test_the_browser_and_the_file_draw_alike(view, own_site, source):
-    page = view(source, "#graph&open=all")
+    page = view(source, "#graph")
     file = ElementTree.parse(own_site / records_of(own_site)[source]["graphs"][0]["svg"])
     shown = ElementTree.fromstring(
         page.locator(".canvas svg").evaluate("svg => new XMLSerializer().serializeToString(svg)")
@@ -215,10 +215,11 @@ def test_a_signature_is_not_nested_in_its_sibling(view):
 
 
 def test_a_keras_saved_model_opens_on_its_network(view, own_site):
-    for scripts in (False, True):
-        page = view("keras", java_script_enabled=scripts)
-        expect(page.locator(".canvas")).to_contain_text("conv1")
-        expect(page.locator(".canvas")).not_to_contain_text("StatefulPartitionedCall")
+    file = view("keras", java_script_enabled=False).locator(".canvas image").get_attribute("href")
+    page = view("keras")
+    for text in (page_of(own_site, "keras").with_name(file).read_text(), page.locator(".canvas").text_content()):
+        assert "conv1" in text
+    expect(page.locator(".canvas")).not_to_contain_text("StatefulPartitionedCall")
     expect(page.locator(".crumbs a")).to_have_count(3)
     expect(page.locator(".canvas .input")).to_have_count(1)
     functions = records_of(own_site)["keras"]["graphs"]

@@ -171,7 +171,7 @@ def test_build_against_its_own_earlier_output(releases, tmp_path):
     assert {source: record["changes"]["status"] for source, record in records_of(site).items()} | {
         "gone.tflite": "removed"
     } == EXPECTED
-    assert '<g class="added"' in page_of(site, "grown.tflite").read_text()
+    assert '<g class="added"' in page_of(site, "grown.tflite").with_name("graph-0.svg").read_text()
     assert "The model was removed." in (site / "index.html").read_text()
     assert broken_links(site) == []
     run("build", new, "-o", site, "--baseline", old, "--strict", code=1)

@@ -40,7 +40,7 @@ def test_failed_drawing_leaves_the_page(tmp_path):
         ["drawing-failed"],
         None,
     )
-    assert 'id="tensor-0-1"' in page_of(tmp_path / "site", "net.tflite").read_text()
+    assert "id=tensor-0-1>" in page_of(tmp_path / "site", "net.tflite").read_text()
 
 
 def with_one_table_repeated(builder, things, count):

@@ -42,7 +42,7 @@ def model_files(
         report=report,
         page=f"{folder}/{INDEX_PAGE}",
         first_screen=opening,
-        sections=fill_sections(Page(report, opening, drawings, card, nodes, tensors)),
+        sections=fill_sections(Page(report, opening, drawings, card, nodes, tensors, files)),
     )
     if nodes.is_long or tensors.is_long:
         files["listing.html"] = render(

@@ -30,6 +30,10 @@ def inline_picture(report: Report, above: int) -> InlinePicture | None:
     if not report.architecture:
         return None
     svg = draw_picture(report, report.architecture, lambda block: f"#block={block.id}", _SCREEN_HEIGHT - above)
+    return InlinePicture(Markup(svg), *svg_size(svg), above)
+
+
+def svg_size(svg: str) -> tuple[int, int]:
     size = _SIZE.search(svg)
     assert size
-    return InlinePicture(Markup(svg), int(size[1]), int(size[2]), above)
+    return int(size[1]), int(size[2])

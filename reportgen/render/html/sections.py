@@ -38,6 +38,8 @@ class Page:
     card: Card | None
     nodes: Table
     tensors: Table
+    files: dict[str, bytes]
+    """Those beside the page."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ SECTIONS = [
     Section("ports", "Ports", "ports", lambda page: page.first_screen.has_more_on_ports or None),
     Section("usage", "Using it", "usage", from_record(usage.usage_facts)),
     Section("conversion", "Conversion", "usage", from_record(conversion.conversion_facts)),
-    Section("graph", "Graph", "graph", lambda page: viewer_facts(page.report, page.drawings)),
+    Section("graph", "Graph", "graph", lambda page: viewer_facts(page.report, page.drawings, page.files)),
     Section("verification", "Answers", "analyses", from_record(verification_facts), error_charts),
     Section("targets", "Where it runs", "analyses", from_record(targets.target_facts)),
     Section("budget", "Budget", "analyses", from_record(budgets.budget_rows)),

@@ -6,6 +6,7 @@ from reportgen.core.record.report import Report
 from reportgen.draw.drawing import Drawing
 from reportgen.render.facts.graphs import NO_DRAWING, caption, graphs_facts
 from reportgen.render.facts.parts import Link
+from reportgen.render.html.picture import svg_size
 
 _MOST_GRAPHS_IN_OPEN_LIST = 8
 
@@ -22,6 +23,7 @@ class ViewerFacts:
     """Shown where there is no `svg_file`."""
     caption: str
     svg_file: str | None
+    size: tuple[int, int] | None
     network: Link | None
     """The graph that the viewer opens on, if not the main one."""
     heading: str
@@ -33,7 +35,7 @@ def svg_file(graph: int) -> str:
     return f"graph-{graph}.svg"
 
 
-def viewer_facts(report: Report, drawings: list[Drawing]) -> ViewerFacts:
+def viewer_facts(report: Report, drawings: list[Drawing], files: dict[str, bytes]) -> ViewerFacts:
     facts = graphs_facts(report)
     listed = [
         ListedGraph(link, svg_file(at) if report.graphs[at].svg else None) for at, link in enumerate(facts.graphs)
@@ -43,6 +45,7 @@ def viewer_facts(report: Report, drawings: list[Drawing]) -> ViewerFacts:
         absence=NO_DRAWING,
         caption=caption(home) if home else "",
         svg_file=svg_file(home.index) if home else None,
+        size=svg_size(files[svg_file(home.index)].decode()) if home else None,
         network=facts.graphs[home.index] if home and home.index else None,
         heading=facts.heading,
         graphs=sorted(listed, key=lambda graph: graph.svg_file is None),
