@@ -51,10 +51,13 @@ def decode(record: StoredRecord) -> Report:
 
 def warm_up(theme: Theme) -> None:
     """Get ready to render while another worker reads."""
+    import reportgen.render.entries
+    import reportgen.render.html.index_page
     import reportgen.render.html.model_page  # noqa: F401
     from reportgen.render.html.environment import precompile
 
     precompile(theme)
+    import pygraphviz  # noqa: F401
 
 
 def _card(file: CardFile | None, root: str) -> "Card | None":

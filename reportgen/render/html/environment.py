@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -53,6 +53,18 @@ def _shown(value: Any) -> Any:
     return text.printable(value) if type(value) is str else value
 
 
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """An attribute's name and its owner's type decide whether it is safe. Asking is a tenth of a page's time."""
+
+    _is_safe: ClassVar[dict[tuple[type, str], bool]] = {}
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        key = type(obj), attr
+        if key not in self._is_safe:
+            self._is_safe[key] = super().is_safe_attribute(obj, attr, value)
+        return self._is_safe[key]
+
+
 @lru_cache(maxsize=2)
 def environment(theme: Theme) -> ImmutableSandboxedEnvironment:
     # Originals stay reachable, so that an override can extend one block.
@@ -66,7 +78,7 @@ def environment(theme: Theme) -> ImmutableSandboxedEnvironment:
         is_ours = files[name] is default_files().get(name.removeprefix("default/"))
         return re.sub(r"(?m)^ +", "", source) if is_ours else source, name, None
 
-    made = ImmutableSandboxedEnvironment(
+    made = _Sandbox(
         loader=FunctionLoader(load),
         bytecode_cache=template_cache(Path(__file__).read_bytes()),
         autoescape=True,
