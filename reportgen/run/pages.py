@@ -10,12 +10,15 @@ from reportgen.core.text import path_text
 from reportgen.discover.cards import CardFile
 from reportgen.discover.file import ModelFile
 from reportgen.errors import ModelError
+from reportgen.limits import MIB
 from reportgen.run import tasks
 from reportgen.run.context import Build
 from reportgen.run.pool import Task
 from reportgen.run.records import time_limit
 from reportgen.run.verify_build import Checks
 from reportgen.site.cache import Unit, note_consulted, seal_of
+
+_BULKY_RECORD = 16 * MIB
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ def _page_job(build: Build, file: ModelFile, card: CardFile | None, record: Stor
 def _render(build: Build, job: tasks.PageJob) -> Future[tasks.Page]:
     size = len(job.record.json)
     timeout = time_limit(build.settings, size, is_text=True)
-    return build.pool.submit(Task(partial(tasks.render_model, job), timeout, (1, size)))
+    return build.pool.submit(Task(partial(tasks.render_model, job), timeout, (1, size), is_bulky=size > _BULKY_RECORD))
 
 
 def _whole_or_partial(build: Build, job: tasks.PageJob, rendering: Future[tasks.Page]) -> tasks.Page:

@@ -34,6 +34,8 @@ class Task(Generic[Result]):
     """Whether it imports TensorFlow, which as few workers as pays should."""
     say: Callable[[str], None] | None = None
     """Hears what the task tells of its progress."""
+    is_bulky: bool = False
+    """Whether it should use the memory that the task before it has just freed, rather than take as much again."""
 
 
 def available_cores() -> int:
@@ -51,6 +53,7 @@ class Pool:
         self._closed = False
         self._workers: dict[int, WorkerProcess] = {}
         self._busy: set[int] = set()
+        self._last_released = 0
         self._heavy_slots = {0}
         self._heavy_steps: set[Future[Any]] = set()
         self._queues: dict[bool, list[tuple[int, int, int, Task[Any], Future[Any]]]] = {True: [], False: []}
@@ -130,6 +133,8 @@ class Pool:
             self._fill(slot, is_heavy=True)
         # Running workers before new ones, and the heavy ones last of each.
         slots = sorted(range(self.size), key=lambda slot: (slot not in self._workers, slot in self._heavy_slots))
+        if self._queues[False] and self._queues[False][0][-2].is_bulky:
+            slots.sort(key=lambda slot: slot != self._last_released)
         for slot in slots:
             self._fill(slot, is_heavy=False)
         for slot in (slot for slot in slots if slot not in self._busy and self._queues[True]):
@@ -165,6 +170,7 @@ class Pool:
     def _release(self, slot: int) -> None:
         with self._lock:
             self._busy.discard(slot)
+            self._last_released = slot
             if not self._closed:
                 self._dispatch()
 

@@ -61,3 +61,11 @@ def test_a_worker_that_cannot_start_ahead_is_started_by_its_task(monkeypatch, tm
             patched.setattr(sys, "executable", str(tmp_path / "missing"))
             pool.start_ahead()
         assert pool.call(Task(partial(pow, 2, 5), 60)) == 32
+
+
+def test_a_bulky_task_follows_the_last_one_into_its_worker():
+    with Pool(2) as pool:
+        pool.warm_up(Task(os.getpid, 60)).result()
+        reader = pool.call(Task(os.getpid, 60, is_heavy=True))
+        assert pool.call(Task(os.getpid, 60, is_bulky=True)) == reader
+        assert pool.call(Task(os.getpid, 60)) != reader
