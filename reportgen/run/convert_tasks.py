@@ -53,7 +53,9 @@ class Draft:
 
 
 def convert(job: Job) -> Draft:
-    converter, stated = _open(job.file, job.stated), job.stated
+    # The converter works in the model's folder, and reads the samples from there.
+    stated = replace(job.stated, data=job.stated.data and job.stated.data.absolute())
+    converter = _open(job.file, stated)
     if shapes := _shapes_of_samples(converter, stated):
         stated = replace(stated, inputs=stated.inputs | shapes)
         converter = _open(job.file, stated)

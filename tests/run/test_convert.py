@@ -190,3 +190,9 @@ def test_the_pages_command_carries_the_settings(tmp_path):
     settings = Settings(models={"net.pb": ModelSettings(inputs={"x": [2, 64]}, outputs=["logits"])})
     command = read_model(net(tmp_path), settings).conversion.convert_command
     assert command == "reportgen convert net.pb --input-shape=x=2,64 --output-node=logits"
+
+
+def test_samples_are_found_from_the_current_folder(tmp_path):
+    (tmp_path / "models").mkdir()
+    data = Path(samples(tmp_path, 20, 64).name)
+    assert converts_equal(net(tmp_path / "models"), tmp_path, "int8", data=data)[0].verification.samples == 20
