@@ -13,6 +13,7 @@ import tensorflow as tf
 import reportgen
 from reportgen import ModelError, ModelSettings, Settings, UsageError, read_model
 from reportgen.cli.main import main
+from reportgen.core.ops import DETECTION_OP
 from reportgen.formats.graphdef.convert.steps import converter as converter_steps
 from reportgen.render.converted import converted_lines
 from tests.builders import graphs
@@ -196,3 +197,20 @@ def test_samples_are_found_from_the_current_folder(tmp_path):
     (tmp_path / "models").mkdir()
     data = Path(samples(tmp_path, 20, 64).name)
     assert converts_equal(net(tmp_path / "models"), tmp_path, "int8", data=data)[0].verification.samples == 20
+
+
+def test_a_detector_gives_all_four_results_of_its_detection_op(tmp_path):
+    with graphs.new_graph() as graph:
+        x = v1.placeholder(tf.float32, [1, 8], "x")
+        tf.reshape(graphs.dense(x, "box", 8, 24), [1, 6, 4], "boxes")
+        tf.reshape(graphs.dense(x, "class", 8, 18), [1, 6, 3], "scores")
+        tf.constant(0.5, shape=[6, 4], name="anchors")
+    whole = {"max_detections": 5, "max_classes_per_detection": 1, "num_classes": 2}
+    real = ("nms_score_threshold", "nms_iou_threshold", "y_scale", "x_scale", "h_scale", "w_scale")
+    attributes = {name: {"i": value} for name, value in whole.items()} | {name: {"f": 0.5} for name in real}
+    attributes["_output_types"] = {"list": {"type": [tf.float32.as_datatype_enum] * 4}}
+    graph_def = graph.as_graph_def()
+    graph_def.node.add(name="found", op=DETECTION_OP, input=["boxes", "scores", "anchors"], attr=attributes)
+    (tmp_path / "ssd.pb").write_bytes(graph_def.SerializeToString())
+    converted, _ = converts_equal(tmp_path / "ssd.pb", tmp_path)
+    assert [port.name for port in converted.outputs] == ["found", "found:1", "found:2", "found:3"]

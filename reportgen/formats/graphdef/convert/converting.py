@@ -21,7 +21,7 @@ from reportgen.formats.graphdef.convert.cuts import cut_around
 from reportgen.formats.graphdef.convert.failures import explained, refuse_what_is_known, refused
 from reportgen.formats.graphdef.convert.obstacles import Forecast
 from reportgen.formats.graphdef.convert.printing import subjects
-from reportgen.formats.graphdef.convert.recipe import Recipe, Step
+from reportgen.formats.graphdef.convert.recipe import DETECTION_RESULTS, Recipe, Step
 from reportgen.formats.graphdef.convert.steps.editing import CannotConvert
 from reportgen.formats.graphdef.convert.survey import DRAWS, Survey
 from reportgen.formats.graphdef.execute.guard import Unsafe, check_graph
@@ -81,7 +81,7 @@ class GraphConverter:
         recipe, graph = self._recipe, self._graph
         # LiteRT has this op. TensorFlow does not, so nothing runs it here.
         detectors = [node for node in graph.node if node.op == DETECTION_OP]
-        detections = [f"{node.name}:{port}" for node in detectors for port in range(4)]
+        detections = [f"{node.name}:{port}" for node in detectors for port in range(DETECTION_RESULTS)]
         check_graph(graph, [*recipe.outputs, *(name for node in detectors for name in node.input)], fed=detections)
         if recipe.tables:
             assets = initializing(meta, self._source).own_files if recipe.model.format == "saved_model" else {}

@@ -7,12 +7,14 @@ from pathlib import PurePath
 from typing import Any
 
 from reportgen.core.model import DTYPE_BITS
+from reportgen.core.ops import DETECTION_OP
 from reportgen.core.ports import feed_shape
 from reportgen.core.record.ports import Port
 from reportgen.formats.graphdef.convert.survey import Survey
 from reportgen.formats.graphdef.read.kinds import VARIABLE_OPS
 
 ASSIGNMENTS = r"Assign(Add|Sub)?(VariableOp)?"
+DETECTION_RESULTS = 4
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Recipe:
         self.survey = survey
         self.file_name = file_name
         self.model = survey.flow.model
-        self.outputs = [port.name for port in survey.outputs]
+        self.outputs = list(dict.fromkeys(name for port in survey.outputs for name in _results(survey, port)))
         self.tables = survey.names(table for table, fillers in survey.tables.items() if fillers)
         self.initializers = survey.names(sorted({index for fillers in survey.tables.values() for index in fillers}))
 
@@ -163,6 +165,14 @@ class Recipe:
         is_one_sample = all((feed_shape(port) or [1])[0] == 1 for port in survey.inputs)
         name = "run_converter_for_one_sample" if has_lists and is_one_sample else "run_converter"
         return step(name, True) if allow_custom_ops else step(name)
+
+
+def _results(survey: Survey, port: Port) -> list[str]:
+    """TensorFlow does not define the detection op, so a graph does not show its classes, scores and count."""
+    for node in (survey.flow.nodes[index] for index in survey.flow.producers_of([port.index])):
+        if node.op == DETECTION_OP:
+            return [node.name, *(f"{node.name}:{number}" for number in range(1, DETECTION_RESULTS))]
+    return [port.name]
 
 
 def _dtype(port: Port) -> str:

@@ -154,15 +154,16 @@ print({{key: result.shape for key, result in results.items()}})
         ):
             return None
         flags = [f"--graph_def_file={self._file_name}", f"--output_file={self._output_name}"]
-        flags += _tflite_convert_flags(survey, obstacles)
+        flags += _tflite_convert_flags(self._recipe, obstacles)
         # The command itself would replace the file.
         return f"test ! -e {shlex.quote(self._output_name)} && tflite_convert --enable_v1_converter {shlex.join(flags)}"
 
 
-def _tflite_convert_flags(survey: Survey, obstacles: list[Obstacle]) -> Iterator[str]:
+def _tflite_convert_flags(recipe: Recipe, obstacles: list[Obstacle]) -> Iterator[str]:
+    survey = recipe.survey
     yield "--input_arrays=" + ",".join(port.name for port in survey.inputs)
     yield "--input_shapes=" + ":".join(",".join(map(str, feed_shape(port) or [])) for port in survey.inputs)
-    yield "--output_arrays=" + ",".join(port.name for port in survey.outputs)
+    yield "--output_arrays=" + ",".join(recipe.outputs)
     kinds = {obstacle.kind for obstacle in obstacles}
     if "select-ops" in kinds:
         yield "--target_ops=TFLITE_BUILTINS,SELECT_TF_OPS"
