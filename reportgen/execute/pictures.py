@@ -7,9 +7,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from reportgen.core.model import is_float
-from reportgen.core.text import shape_text, value_text
+from reportgen.core.text import shape_text
 from reportgen.errors import UsageError
 from reportgen.execute.slots import Slot
+from reportgen.execute.units import grid_of
 from reportgen.formats.runner import Array
 from reportgen.settings import ModelSettings
 
@@ -24,6 +25,7 @@ class _Normalization(NamedTuple):
     mean: list[float]
     std: list[float]
     basis: str
+    is_fitted_to_model: bool = False
 
 
 class Pictures:
@@ -46,8 +48,12 @@ class Pictures:
             raise UsageError(f"The mean and std need one value, or one for each of {self._channels} channels.")
 
     @property
+    def is_fitted_to_model(self) -> bool:
+        return self._normalization.is_fitted_to_model
+
+    @property
     def note(self) -> str:
-        mean, std = (value_text(values[0] if len(values) == 1 else values) for values in self._normalization[:2])
+        mean, std = _numbers_text(self._normalization.mean), _numbers_text(self._normalization.std)
         width, height = self._size
         return (
             f"The pictures were resized to {width}×{height} and normalized as (value - {mean}) / {std}, "
@@ -96,7 +102,13 @@ def _normalization(slot: Slot, stated: ModelSettings) -> _Normalization:
         return _Normalization([0], [255], f"which is a guess. {advice}")
     low, high = _usual_range(slot.grid.low, slot.grid.high)
     std = 255 / (high - low)
-    return _Normalization([0 - low * std], [std], f"a guess from the input's quantized range. {advice}")
+    basis = f"a guess from the input's quantized range. {advice}"
+    return _Normalization([0 - low * std], [std], basis, is_fitted_to_model=grid_of(slot.ports[0]) is None)
+
+
+def _numbers_text(values: list[float]) -> str:
+    listed = ", ".join(f"{value:g}" for value in values)
+    return listed if len(values) == 1 else f"[{listed}]"
 
 
 def _listed(values: float | list[float] | None, default: float) -> list[float]:
@@ -104,8 +116,10 @@ def _listed(values: float | list[float] | None, default: float) -> list[float]:
 
 
 def _usual_range(low: float, high: float) -> tuple[float, float]:
-    """Calibration seldom sees the very ends of a range."""
+    """Calibration seldom sees the very ends of a range. One on dark pictures must not darken these."""
     for start, end in _USUAL_RANGES:
         if max(abs(low - start), abs(high - end)) <= _NEAR_USUAL * (end - start):
             return start, end
+    if low >= 0:
+        return 0, (1 if high < 1 else 255)
     return low, high

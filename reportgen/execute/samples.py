@@ -40,6 +40,7 @@ class Samples:
     notes: Sequence[str] = ()
     files: Sequence[Path] = field(default_factory=list)
     """Of pictures."""
+    are_fitted_to_model: bool = False
 
     @property
     def count(self) -> int:
@@ -64,7 +65,7 @@ def picture_samples(folder: Path, slots: Sequence[Slot], stated: ModelSettings) 
     if len(slots) != 1:
         raise UsageError(f"{folder} can feed one input, but the model has {len(slots)}. Use a .npz file.")
     pictures = Pictures(folder, slots[0], stated)
-    return Samples("pictures", str(folder), [pictures], [pictures.note], pictures.files)
+    return Samples("pictures", str(folder), [pictures], [pictures.note], pictures.files, pictures.is_fitted_to_model)
 
 
 def array_samples(arrays: Mapping[str, Rows], slots: Sequence[Slot], origin: str) -> Samples:

@@ -25,7 +25,7 @@ class Slot:
     """One for each model."""
     metadata: PortMetadata | None = None
     grid: Grid | None = None
-    """What a model quantizes it to."""
+    """What a model quantizes it to. The reference has the first say."""
     ids: int = _FEWEST_IDS
     """As an integer, it may count up to this."""
 
@@ -64,7 +64,7 @@ class Slot:
 def make_slot(runners: Sequence[Runner], ports: Sequence[Port]) -> Slot:
     ends = list(zip(runners, ports, strict=True))
     described = [runner.metadata[port.index] for runner, port in ends if port.index in runner.metadata]
-    grids = [grid for runner, port in reversed(ends) if (grid := _input_grid(runner, port))]
+    grids = [grid for runner, port in ends if (grid := _input_grid(runner, port))]
     return Slot(
         ports,
         next((metadata for metadata in described if metadata.mean and metadata.std), None),

@@ -51,6 +51,7 @@ def verify_models(
                 sample_kind=bench.samples.kind,
                 samples=bench.samples.count,
                 layer_samples=trace.samples,
+                fitted_to_model=bench.samples.are_fitted_to_model,
                 outputs=checks,
                 shortfalls=shortfalls,
                 layers=trace.layers,

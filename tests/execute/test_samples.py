@@ -15,6 +15,7 @@ from reportgen.core.model import PortMetadata
 from reportgen.execute.arrays import open_arrays
 from reportgen.execute.pictures import Pictures
 from reportgen.execute.slots import Slot
+from reportgen.render.facts.verification import describe
 from tests.builders.tflite import Builder, one_op, options
 from tests.closeness import assert_close
 from tests.execute.checking import check, linear, saved
@@ -159,3 +160,12 @@ def test_labels_of_pictures_go_by_file_name(pictures, tmp_path):
     (pictures / "c.jpg").write_text("not a picture")
     with pytest.raises(UsageError, match=r"c\.jpg cannot be read as a picture"):
         check(path, path, data=pictures)
+
+
+def test_a_dark_calibration_does_not_darken_the_pictures_that_judge_it(pictures, tmp_path):
+    reference = one_op("RELU", shape=(1, 4, 4, 3)).save(tmp_path / "float.tflite")
+    dark = one_op("RELU", shape=(1, 4, 4, 3), dtype="uint8", scale=0.25 / 255).save(tmp_path / "dark.tflite")
+    guessed = check(reference, dark, data=pictures)
+    assert (guessed.agrees, guessed.suspects[0].cause) == (False, "input-range")
+    assert "guess from the model's own input range" in describe(guessed).headline
+    assert not check(reference, dark, data=pictures, std=255).fitted_to_model

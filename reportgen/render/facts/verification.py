@@ -64,13 +64,14 @@ class VerificationFacts:
 
 def describe(verification: Verification) -> VerificationFacts:
     is_random = verification.sample_kind == "random"
+    proviso = ", on random input" if is_random else ", on a guessed scale" if verification.fitted_to_model else ""
     layers = sorted(verification.layers, key=lambda layer: worst_first(layer.added_db))[:_MOST_LAYERS]
     measured = f"{plural(len(verification.layers), 'layer')} measured on {plural(verification.layer_samples, 'sample')}"
     of_outputs = (f"{_label(output)}: {text}" for output in verification.outputs for text in output.shortfalls)
     return VerificationFacts(
         model=verification.model,
-        brief=("agrees" if verification.agrees else "differs") + (", on random input" if is_random else ""),
-        tone="bad" if not verification.agrees else "neutral" if is_random else "good",
+        brief=("agrees" if verification.agrees else "differs") + proviso,
+        tone="bad" if not verification.agrees else "neutral" if proviso else "good",
         headline=_headline(verification),
         shortfalls=[*verification.shortfalls, *of_outputs],
         outputs=_without_empty_columns(list(_OUTPUT_HEADINGS), [_output_row(one) for one in verification.outputs]),
@@ -119,8 +120,16 @@ def _headline(verification: Verification) -> str:
     worst = min(verification.outputs, key=lambda output: (output.agrees, worst_first(output.sqnr_db)))
     figures = ", ".join(_figures(worst))
     which = f" at its worst output, {_label(worst)}" if len(verification.outputs) > 1 else ""
-    caveat = " Random samples cannot judge a calibration." if verification.sample_kind == "random" else ""
+    caveat = _proviso(verification)
     return f"{verb} with {verification.reference} on {samples}{f': {figures}{which}' if figures else ''}.{caveat}"
+
+
+def _proviso(verification: Verification) -> str:
+    if verification.sample_kind == "random":
+        return " Random samples cannot judge a calibration."
+    if verification.fitted_to_model:
+        return " Their scale is a guess from the model's own input range, so they cannot show that range to be wrong."
+    return ""
 
 
 def _figures(output: OutputCheck) -> Iterator[str]:
