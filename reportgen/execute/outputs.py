@@ -12,6 +12,7 @@ from reportgen.execute.difference import Difference, numbers, power
 from reportgen.execute.ports import PortPair
 from reportgen.execute.slots import port_label, telling_names
 from reportgen.execute.units import grid_of
+from reportgen.execute.variation import Variation
 from reportgen.formats.runner import Array
 
 _NAMED_LIKE_SCORES = re.compile("logit|class|score|prob|softmax|label")
@@ -23,10 +24,10 @@ _CLOSE_STEPS = 2
 
 
 class OutputMeter:
-    def __init__(self, pair: PortPair, kind: OutputKind) -> None:
+    def __init__(self, pair: PortPair, kind: OutputKind, sample_size: int) -> None:
         self.pair, self.kind = pair, kind
         self.step = max((grid.step for port in pair[:2] if (grid := grid_of(port))), default=0.0)
-        self.difference = Difference()
+        self.difference, self.variation = Difference(), Variation(sample_size)
         self.largest_error = 0.0
         self.values = self.misshapen_rounds = 0
         self.decisions = self.changed = self.clearly_changed = 0
@@ -40,7 +41,7 @@ class OutputMeter:
         """The power of the reference's values about their mean."""
         return max(self._squares - self._sum**2 / self.values, 0) if self.values else 0
 
-    def add(self, expected: Array, actual: Array) -> float:
+    def add(self, expected: Array, actual: Array, samples: int) -> float:
         """Returns this round's noise."""
         if expected.size != actual.size or (expected.dtype.kind == "S") != (actual.dtype.kind == "S"):
             self.misshapen_rounds += 1
@@ -53,10 +54,11 @@ class OutputMeter:
             self.changed = self.clearly_changed = self.changed + int(np.count_nonzero(expected != actual))
         elif self.kind != "values":
             self._add_decisions(*(np.nan_to_num(_by_row(array)) for array in (expected, actual)))
-        return 0 if expected.dtype.kind == "S" else self._add_numbers(numbers(expected), numbers(actual))
+        return 0 if expected.dtype.kind == "S" else self._add_numbers(numbers(expected), numbers(actual), samples)
 
-    def _add_numbers(self, expected: Array, actual: Array) -> float:
+    def _add_numbers(self, expected: Array, actual: Array, samples: int) -> float:
         errors = self.difference.add(expected, actual)
+        self.variation.add(expected, errors, samples)
         self.largest_error = max(self.largest_error, float(np.abs(errors).max()))
         finite = expected[np.isfinite(expected)]
         if self._origin is None:
@@ -126,7 +128,10 @@ def make_meters(
             kinds[position], has_classes = "scores", True
         elif len(pairs) == 1 and wants_classes:
             kinds[position] = "scores"
-    return [OutputMeter(pair, kind) for pair, kind in zip(pairs, kinds, strict=True)]
+    return [
+        OutputMeter(pair, kind, expected[pair.reference.index].size // count)
+        for pair, kind in zip(pairs, kinds, strict=True)
+    ]
 
 
 def _evident_kind(pair: PortPair, values: Array) -> OutputKind:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from reportgen.core.ratios import db_text, share_text, worst_first
 from reportgen.core.record.verification import OutputCheck, OutputKind, Suspect
-from reportgen.core.text import plural
-from reportgen.execute.difference import decibels
+from reportgen.core.text import plural, some_of
 from reportgen.execute.outputs import OutputMeter
+from reportgen.execute.units import grid_of
+from reportgen.execute.variation import is_drowned
 from reportgen.formats.runner import Runner
 
 FLOAT_MIN_DB = 30.0
@@ -16,9 +17,6 @@ QUANTIZED_MIN_DB = {"probabilities": 10.0, "scores": 15.0, "values": 18.0}
 MIN_AGREEMENT = 0.9
 LARGEST_ACCURACY_LOSS = 0.03
 _DEVIATIONS_BEYOND_CHANCE = 2
-_MIN_DB_ABOUT_THE_MEAN = 3.0
-_SMALLEST_SPREAD_IN_STEPS = 4
-_SMALLEST_SPREAD_DB = 40.0
 _RUINED_DB = 10.0
 _ERROR_DIGITS = 4
 
@@ -95,8 +93,8 @@ def _unmeasurable(meter: OutputMeter) -> Iterator[str]:
 def _shortfalls(check: OutputCheck, meter: OutputMeter, thresholds: Thresholds) -> Iterator[str]:
     if check.sqnr_db is not None and check.min_sqnr_db is not None and check.sqnr_db < check.min_sqnr_db:
         yield f"Its signal-to-noise ratio is {db_text(check.sqnr_db)}, under {check.min_sqnr_db:g} dB."
-    elif thresholds.are_default and thresholds.has_real_samples and _drowns_the_spread(meter):
-        yield "Its error is about as large as the differences between the reference's values."
+    elif thresholds.are_default and thresholds.has_real_samples and meter.kind != "exact":
+        yield from _lost_differences(meter)
     if check.agreement is not None and check.min_agreement is not None:
         is_default = thresholds.min_agreement is None
         if _changes_too_often(meter) if is_default else check.agreement < check.min_agreement:
@@ -116,15 +114,20 @@ def _changes_too_often(meter: OutputMeter) -> bool:
     return meter.clearly_changed > allowed + math.sqrt(allowed * MIN_AGREEMENT)
 
 
-def _drowns_the_spread(meter: OutputMeter) -> bool:
+def _lost_differences(meter: OutputMeter) -> Iterator[str]:
     """A large mean flatters the ratio: an output stuck at 100 is 40 dB from one that moves between 99 and 101."""
-    spread, difference = meter.spread, meter.difference
-    is_telling = (
-        meter.kind != "exact"
-        and spread > meter.values * (_SMALLEST_SPREAD_IN_STEPS * meter.step) ** 2
-        and decibels(difference.signal, spread) < _SMALLEST_SPREAD_DB
-    )
-    return is_telling and decibels(spread, difference.noise) < _MIN_DB_ABOUT_THE_MEAN
+    difference, grid = meter.difference, grid_of(meter.pair.reference)
+    if is_drowned(difference.signal, meter.spread, difference.noise, meter.values * meter.step**2):
+        yield "Its error is about as large as the differences between the reference's values."
+    elif meter.kind == "probabilities":
+        return  # where all samples are of one class, these hardly differ
+    elif meter.variation.is_lost(meter.step):
+        yield "Its error is about as large as the differences between samples."
+    elif lost := meter.variation.lost_positions(grid.step if grid else 0):
+        yield (
+            f"At index {some_of(map(str, lost))}, its error is about as large as the differences between samples. "
+            "Values that differ much in scale need outputs of their own, or scaling alike."
+        )
 
 
 def _loses_accuracy(meter: OutputMeter) -> bool:

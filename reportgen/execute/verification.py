@@ -95,7 +95,7 @@ def _measure_outputs(bench: Bench, stated: ModelSettings, tell: Tell) -> tuple[l
             noises.append(0.0)
             for meter in meters:
                 both = expected[meter.pair.reference.index], actual[meter.pair.model.index]
-                noises[-1] += meter.add(*both)
+                noises[-1] += meter.add(*both, len(bench.rows(number)))
                 if meter is labelled and labels is not None:
                     meter.add_labels(*both, labels[bench.rows(number)])
             tell(f"Comparing outputs: {bench.rows(number)[-1] + 1:,} of {bench.samples.count:,} samples")

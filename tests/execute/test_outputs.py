@@ -64,6 +64,26 @@ def test_a_large_mean_hides_no_dead_output(compare):
     assert not result.agrees
 
 
+def quantized_output(builder, step):
+    y = builder.graph.outputs[0]
+    rounded = builder.tensor("rounded", builder.graph.tensors[y].shape, "int8", scale=step)
+    return builder.ends([0], [builder.op("QUANTIZE", [y], [rounded])])
+
+
+def test_an_output_that_ignores_its_samples_disagrees(compare):
+    means = [-80, -30, 10, 50, 90]
+    dead = compare(linear(WEIGHTS / 2, means), linear(0 * WEIGHTS, means))
+    assert dead.outputs[0].shortfalls == ["Its error is about as large as the differences between samples."]
+
+
+def test_large_quantities_hide_no_lost_small_one(compare):
+    mixed = WEIGHTS * np.array([[100], [100], [0.1], [100], [100]])
+    [output] = compare(linear(mixed), quantized_output(linear(mixed), 10)).outputs
+    assert output.sqnr_db > 30
+    assert output.shortfalls[0].startswith("At index 2,")
+    assert compare(linear(100 * WEIGHTS), quantized_output(linear(100 * WEIGHTS), 10)).agrees
+
+
 def test_close_outputs_on_random_samples_hide_no_wrong_weights(compare):
     bias = [30, 0, 0, 0, 0]
 
