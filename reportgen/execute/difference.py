@@ -8,6 +8,8 @@ import numpy as np
 from reportgen.core.record.verification import IDENTICAL_DB
 from reportgen.formats.runner import Array
 
+RUINED_DB = 10.0
+"""Under this, little of a tensor is left."""
 _SMALLEST_SAFE_SUM = 1e-20
 
 

@@ -1,12 +1,14 @@
 """Whether an output agrees: the thresholds, and what falls short of them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reportgen.core.ratios import db_text, share_text, worst_first
-from reportgen.core.record.verification import OutputCheck, OutputKind, Suspect
+from reportgen.core.record.verification import OutputCheck, OutputKind
 from reportgen.core.text import plural, some_of
+from reportgen.execute.difference import RUINED_DB
+from reportgen.execute.layers.tracing import Trace
 from reportgen.execute.outputs import OutputMeter
 from reportgen.execute.units import grid_of
 from reportgen.execute.variation import is_drowned
@@ -17,7 +19,6 @@ QUANTIZED_MIN_DB = {"probabilities": 10.0, "scores": 15.0, "values": 18.0}
 MIN_AGREEMENT = 0.9
 LARGEST_ACCURACY_LOSS = 0.03
 _DEVIATIONS_BEYOND_CHANCE = 2
-_RUINED_DB = 10.0
 _ERROR_DIGITS = 4
 
 
@@ -69,13 +70,17 @@ def judge(meter: OutputMeter, thresholds: Thresholds) -> OutputCheck:
     return check
 
 
-def hidden_faults(suspects: Sequence[Suspect], thresholds: Thresholds) -> list[str]:
+def hidden_faults(trace: Trace, thresholds: Thresholds) -> list[str]:
     """Given noise, or an input that is rounded to nothing, a classifier gives one answer whatever is wrong with it."""
     causes = {
-        suspect.cause for suspect in suspects if thresholds.are_default and worst_first(suspect.added_db) < _RUINED_DB
+        suspect.cause
+        for suspect in trace.suspects
+        if thresholds.are_default and worst_first(suspect.added_db) < RUINED_DB
     }
     if thresholds.has_real_samples and "input-range" in causes:
         return ["The outputs are close, but most of each sample is lost at the input."]
+    if thresholds.are_default and trace.loses_a_part:
+        return ["The outputs are close as a whole, but a part with small values is rounded away."]
     if not thresholds.has_real_samples and causes & {"weights", "bias"}:
         return ["The outputs are close on random samples, but a layer computes something else."]
     return []

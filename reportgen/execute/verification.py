@@ -41,7 +41,7 @@ def verify_models(
             agrees = all(check.agrees for check in checks)
             pairs = [meter.pair for meter in meters]
             trace = trace_error(bench, pairs, checks, noises, tell) if by_layer else Trace()
-            shortfalls = hidden_faults(trace.suspects, thresholds) if agrees else []
+            shortfalls = hidden_faults(trace, thresholds) if agrees else []
             return Verification(
                 schema_version=SCHEMA_VERSION,
                 agrees=agrees and not shortfalls,

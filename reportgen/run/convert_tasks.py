@@ -101,7 +101,8 @@ def check(job: Job, draft: Draft) -> Converted:
     verify = partial(verify_models, draft.reference, job.output, stated, draft.of_reference, tell=NOTES.tell)
     advice = "" if stated.data else " If the made-up inputs are to blame, give real ones with --data."
     try:
-        verification = verify(by_layer=False)
+        # Some faults of a calibration show only in the layers.
+        verification = verify(by_layer=job.quantize == "int8")
     except Refusal as refusal:
         if refusal.model == path_text(draft.reference):
             return replace(converted, reason=f"Its source does not run. {str(refusal).rstrip('.')}.{advice}")
@@ -110,11 +111,12 @@ def check(job: Job, draft: Draft) -> Converted:
         return replace(converted, verdict="differs", reason=str(error))
     if verification.agrees:
         return replace(converted, verdict="equal", verification=verification)
-    if all(output.agrees or not output.reference_is_finite for output in verification.outputs):
+    failing = [output for output in verification.outputs if not output.agrees]
+    if failing and not any(output.reference_is_finite for output in failing):
         return replace(converted, reason=f"Its source gives NaN or infinity.{advice}")
     if draft.why_unrepeatable:
         return replace(converted, reason=draft.why_unrepeatable)
-    return replace(converted, verdict="differs", verification=verify(by_layer=True))
+    return replace(converted, verdict="differs", verification=verification if verification.layers else verify())
 
 
 def _open(file: ModelFile, stated: ModelSettings) -> Converter:

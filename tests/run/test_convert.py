@@ -214,3 +214,15 @@ def test_a_detector_gives_all_four_results_of_its_detection_op(tmp_path):
     (tmp_path / "ssd.pb").write_bytes(graph_def.SerializeToString())
     converted, _ = converts_equal(tmp_path / "ssd.pb", tmp_path)
     assert [port.name for port in converted.outputs] == ["found", "found:1", "found:2", "found:3"]
+
+
+@pytest.mark.parametrize(("pixels", "verdict"), [(1, "equal"), (640, "differs")])
+def test_scores_that_are_rounded_away_beside_boxes_differ(tmp_path, pixels, verdict):
+    def joined(logits):
+        return tf.concat([tf.tile(logits, [1, 4]) * pixels, tf.sigmoid(logits)], 1)
+
+    path, data = net(tmp_path, after=joined), samples(tmp_path, 20, 64)
+    converted, _ = convert_here(path, tmp_path, "int8", data=data, outputs=["y"])
+    assert converted.verdict == verdict
+    reasons = [suspect.reason for suspect in converted.verification.suspects]
+    assert any("range of a joined output" in reason for reason in reasons) == (verdict == "differs")

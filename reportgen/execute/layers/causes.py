@@ -15,11 +15,10 @@ from reportgen.execute.bench import Both
 from reportgen.execute.difference import Difference, power
 from reportgen.execute.layers.measuring import ROUNDING, Layer, Values
 from reportgen.execute.layers.runs import Sides
-from reportgen.execute.layers.structure import WEIGHTED, Structure, kind_of
+from reportgen.execute.layers.structure import FIXED_RANGE, WEIGHTED, Structure, kind_of
 from reportgen.execute.units import Grid, holds_reals, to_real
 from reportgen.formats.runner import Array
 
-_FIXED_RANGE = ("softmax", "logsoftmax", "logistic", "tanh", "l2normalization")
 _FEW_LEVELS = 0.25
 _WEIGHTS_EXPLAIN_WITHIN_DB = 15
 _SOUND_DB = 30
@@ -80,9 +79,12 @@ def _of_range(layer: Layer, grid: Grid, is_input: bool) -> Diagnosis:
         effect = f"its range {clips}" if is_clipping else levels
         reason = f"The input was calibrated for {held} and the samples are {needed}, so {effect}."
         return Diagnosis("input-range", reason, "Scale the calibration data and these samples in the same way.")
+    if layer.is_lost_in_an_output:
+        reason = f"It shares the range of a joined output, {held}, so {levels}. Its values run from {needed}."
+        return Diagnosis("wide-range", reason, "Give it an output of its own, or scale the joined parts alike.")
     if is_clipping:
         return Diagnosis("clipping", f"Its range, {held}, {clips}, which run from {needed}.", _CALIBRATE)
-    if layer.node and kind_of(layer.node.op) in _FIXED_RANGE:
+    if layer.node and kind_of(layer.node.op) in FIXED_RANGE:
         return Diagnosis("rounding", f"The op's fixed range, {held}, rounds its values too coarsely.", _FINER)
     if is_wide:
         reason = f"Its range, {held}, is so wide that {levels}. The values run from {needed}."

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.execute.difference import Difference, decibels, power
+from reportgen.execute.difference import RUINED_DB, Difference, decibels, power
 from reportgen.execute.layers.runs import Run, Sides
+from reportgen.execute.layers.structure import FIXED_RANGE
 from reportgen.execute.units import grid_of, to_real
 from reportgen.formats.runner import Array
 
 _MOST_VALUES = 1 << 16
+_FAR_COARSER = 8
 ROUNDING = 0.51
 """The most that rounding explains, in steps."""
 
@@ -94,6 +96,17 @@ class Layer:
         if self.computing.undefined_actual:
             return None
         return decibels(self.total.signal or self.computing.signal, self.range_noise + self.computing_noise)
+
+    @property
+    def is_lost_in_an_output(self) -> bool:
+        """As scores from 0 to 1 are in one tensor with boxes in pixels, whose size then hides the loss."""
+        model = self._sides.model
+        if self.grid is None or self.tensor not in model.joined_parts or model.kind(self.tensor) in FIXED_RANGE:
+            return False
+        own = grid_of(model.tensors[model.original[self.tensor]]) if self.tensor in model.copied else None
+        is_coarser = own is None or self.grid.step > _FAR_COARSER * own.step
+        is_rounded_away = decibels(self.total.signal, max(self.range_noise - self.clipping_noise, 0)) < RUINED_DB
+        return is_coarser and is_rounded_away and self._sides.bench.samples.kind != "random"
 
     def with_own_error(self, values: Values) -> Array:
         """The reference's values with this layer's error and no other."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Container, Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from reportgen.core.model import Node
@@ -12,6 +12,7 @@ from reportgen.execute.units import grid_of, holds_reals
 from reportgen.formats.runner import Runner
 
 WEIGHTED = ("convolution", "dense")
+FIXED_RANGE = ("softmax", "logsoftmax", "logistic", "tanh", "l2normalization")
 _SYNONYMS = {
     "biasadd": "add",
     "sigmoid": "logistic",
@@ -29,6 +30,7 @@ _SYNONYMS = {
 _READS_ONLY_A_SHAPE = {"shape", "shapen", "size", "rank", "zeroslike", "oneslike"}
 _COPIES = {"identity", "identityn", "stopgradient", "reshape", "squeeze", "expanddims", "quantize", "dequantize"}
 _FOLDED_INTO_WEIGHTS = {"add", "sub", "mul", "div", "fusedbatchnorm", "batchtospacend"}
+_JOINS = ("concat", "pack")
 _LARGEST_SPAN = 64
 
 
@@ -128,6 +130,19 @@ class Structure:
         while self.kind(tensor) == "transpose" and self.operands(tensor)[0] not in paired:
             tensor = self.operands(tensor)[0]
         return tensor
+
+    @cached_property
+    def joined_parts(self) -> set[int]:
+        """The tensors whose values go into an output as they are, side by side with others."""
+
+        def moved_from(tensor: int) -> list[int]:
+            node = self.producer(tensor)
+            only_moves = node is not None and kind_of(node.op) in (*_COPIES, *_JOINS, "transpose")
+            return [one for one in node.inputs if one in self.live] if node and only_moves else []
+
+        moved = reach([port.index for port in self.runner.outputs], moved_from)
+        joins = [tensor for tensor in moved if self.kind(tensor) in _JOINS]
+        return reach([part for join in joins for part in moved_from(join)], moved_from)
 
     def span(self, original: int, paired: Container[int]) -> Span | None:
         """None if it is too long to make anything of."""

@@ -78,19 +78,21 @@ def _is_harmless(sides: Sides, one: Blamed, agrees: bool) -> bool:
     """Wrong weights are a fault even where these samples hide it. Random samples may not fit a sound range."""
     if one.diagnosis.cause in ("weights", "bias") and _is_faulty(one.layer, one.diagnosis):
         return False
+    if one.layer.is_lost_in_an_output:
+        return False
     is_unjudged = agrees and sides.bench.samples.kind == "random" and one.diagnosis.cause in OF_A_RANGE
     return is_unjudged or worst_first(one.alone_db) >= _HARMLESS_DB
 
 
 def _most_likely(sides: Sides, layers: Sequence[Layer]) -> list[Layer]:
-    """Those that add most, those where lasting error grows most, and the inputs."""
+    """Those that add most, those where lasting error grows most, the inputs, and lost parts of outputs."""
     model, growth = sides.model, _growth(sides.model, layers)
     chosen = sorted(layers, key=lambda layer: worst_first(layer.added_db))[:_BY_ADDED_ERROR]
     chosen += sorted(layers, key=lambda layer: -growth[layer.tensor])[:_BY_GROWTH]
     chosen += [
         one for one in layers if model.original[one.tensor] in model.fed and worst_first(one.added_db) < _FAULTY_DB
     ]
-    return [layer for layer in layers if layer in chosen]
+    return [layer for layer in layers if layer in chosen or layer.is_lost_in_an_output]
 
 
 def _growth(model: Structure, layers: Sequence[Layer]) -> dict[int, float]:

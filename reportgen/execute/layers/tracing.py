@@ -34,6 +34,7 @@ class Trace:
     layers: list[LayerError] = field(default_factory=list)
     suspects: list[Suspect] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    loses_a_part: bool = False
 
 
 def trace_error(
@@ -68,6 +69,7 @@ def _trace(
         _layer_errors(sides, layers),
         [suspect for one in blamed if (suspect := _suspect(sides, pairs, one))],
         [*_retrained(sides, layers), *([] if agrees else unexplained)],
+        any(layer.is_lost_in_an_output for layer in layers),
     )
 
 
