@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.execute.feeding import Feeding, Feeds, require_finite, rows_of, usual_batch
 from reportgen.execute.ports import PortPair
 from reportgen.execute.samples import Samples, open_samples
+from reportgen.execute.selection import find_selection
 from reportgen.execute.slots import Slot, make_slot, switch_value
 from reportgen.execute.units import to_real
 from reportgen.formats.runner import Array, Runner
@@ -29,6 +30,7 @@ class Bench:
     ) -> None:
         self.reference, self.model = self._runners = runners
         self.inputs, self.slots, self.samples = inputs, slots, samples
+        self._selection = find_selection(self.reference, self.model)
         self._switches = [_switches(runner, inputs, side) for side, runner in enumerate(runners)]
         self._feedings = [Feeding(slots, side, samples) for side in range(len(runners))]
         fixed = [feeding.fixed_batch for feeding in self._feedings]
@@ -44,10 +46,20 @@ class Bench:
         """For models of one batch size, where a round is one run of each."""
         return Both(*(runs[0] for runs in self._runs(number)))
 
+    def chosen(self, feeds: Feeds) -> dict[int, Array]:
+        """What the reference takes over from the model, for a run with these feeds of the model."""
+        return self._selection.chosen(self.model, feeds) if self._selection else {}
+
     def outputs(self, number: int) -> Both:
         """Real values."""
-        sides = zip(self._runners, self._runs(number), strict=True)
-        return Both(*(self._outputs(runner, runs, len(self.rows(number))) for runner, runs in sides))
+        (theirs, ours), count = self._runs(number), len(self.rows(number))
+        choices = [self.chosen(feeds) for feeds in ours] if len(theirs) == len(ours) else [{} for _ in theirs]
+        wanted = [[port.index for port in runner.outputs] for runner in self._runners]
+        expected = [
+            self.reference.run(feeds, wanted[0], chosen) | chosen for feeds, chosen in zip(theirs, choices, strict=True)
+        ]
+        actual = [self.model.run(feeds, wanted[1]) for feeds in ours]
+        return Both(self._joined(self.reference, expected, count), self._joined(self.model, actual, count))
 
     def _runs(self, number: int) -> list[list[Feeds]]:
         columns = [column[rows_of(number, self.round_size, self.samples.count)] for column in self.samples.columns]
@@ -60,8 +72,7 @@ class Bench:
             for feeding, batch, switches in zip(self._feedings, self.batches, self._switches, strict=True)
         ]
 
-    def _outputs(self, runner: Runner, runs: list[Feeds], count: int) -> dict[int, Array]:
-        results = [runner.run(feeds, [port.index for port in runner.outputs]) for feeds in runs]
+    def _joined(self, runner: Runner, results: list[dict[int, Array]], count: int) -> dict[int, Array]:
         outputs = {}
         for port in runner.outputs:
             parts = [np.atleast_1d(result.get(port.index, np.empty(0))) for result in results]

@@ -67,7 +67,8 @@ def to_real(tensor: Tensor, stored: Array, dtype: type[np.floating[Any]] = np.fl
         real -= np.reshape(np.array(quantization.zero_point, dtype), along)
         real *= np.reshape(np.array(quantization.scale, dtype), along)
         return real
-    return stored.astype(dtype, copy=False) if holds_reals(tensor) else stored
+    with np.errstate(invalid="ignore"):  # padding that a kernel leaves unwritten may be any NaN
+        return stored.astype(dtype, copy=False) if holds_reals(tensor) else stored
 
 
 def numpy_type(tensor: Tensor) -> np.dtype[Any]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reportgen.core.ratios import db_text, share_text, worst_first
-from reportgen.core.record.verification import OutputCheck, OutputKind
+from reportgen.core.record.verification import OutputCheck
 from reportgen.core.text import plural, some_of
+from reportgen.execute import selection
 from reportgen.execute.difference import RUINED_DB
 from reportgen.execute.layers.tracing import Trace
 from reportgen.execute.outputs import OutputMeter
@@ -29,12 +30,13 @@ class Thresholds:
     is_quantized: bool
     has_real_samples: bool
 
-    def sqnr_for(self, kind: OutputKind) -> float | None:
-        if kind == "exact":
+    def sqnr_for(self, meter: OutputMeter) -> float | None:
+        if meter.kind == "exact":
             return None
         if self.min_sqnr is not None:
             return self.min_sqnr
-        return QUANTIZED_MIN_DB[kind] if self.is_quantized else FLOAT_MIN_DB
+        is_rounded = self.is_quantized and meter.pair.model.key not in selection.SETTINGS
+        return QUANTIZED_MIN_DB[meter.kind] if is_rounded else FLOAT_MIN_DB
 
     @property
     def are_default(self) -> bool:
@@ -58,7 +60,7 @@ def judge(meter: OutputMeter, thresholds: Thresholds) -> OutputCheck:
         sqnr_db=sqnr_db,
         max_error=None if sqnr_db is None else float(f"{meter.largest_error:.{_ERROR_DIGITS}g}"),
         reference_is_finite=not meter.difference.undefined_expected,
-        min_sqnr_db=thresholds.sqnr_for(meter.kind),
+        min_sqnr_db=thresholds.sqnr_for(meter),
     )
     if meter.decisions:
         check.agreement = (meter.decisions - meter.changed) / meter.decisions

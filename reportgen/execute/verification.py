@@ -6,6 +6,7 @@ from pathlib import Path
 from reportgen.core.record.report import SCHEMA_VERSION
 from reportgen.core.record.verification import Verification
 from reportgen.core.text import path_text, some_of
+from reportgen.execute import selection
 from reportgen.execute.bench import Bench, open_bench
 from reportgen.execute.difference import distance
 from reportgen.execute.labels import open_labels
@@ -109,9 +110,8 @@ def _caveats(bench: Bench, meters: Sequence[OutputMeter], agrees: bool) -> Itera
     paired = {meter.pair.model.index for meter in meters}
     if further := [port_label(port) for port in bench.model.outputs if port.index not in paired]:
         yield f"The reference has no counterpart of these outputs, so they were not checked: {some_of(further)}."
-    if silent := [
-        port_label(meter.pair.model) for meter in meters if not meter.difference.signal and meter.kind != "exact"
-    ]:
+    measured = [meter for meter in meters if meter.kind != "exact" and meter.pair.model.key not in selection.SETTINGS]
+    if silent := [port_label(meter.pair.model) for meter in measured if not meter.difference.signal]:
         yield f"The reference gives nothing but zeros for {some_of(silent)}, so these samples show little."
     if not agrees and not _is_repeatable(bench):
         yield "A model gives different outputs for the same sample. It may still be in training mode."

@@ -150,6 +150,9 @@ def _of_errors(model: Structure, layer: Layer, node: Node, seen: Sequence[Values
     if has_weights and shape and shape[-1] and _is_an_offset(seen, shape[-1]):
         return Diagnosis("bias", "Each channel is off by a constant, so its bias is wrong.", _CONVERT)
     computes = "From the same input it computes other values than the reference"
+    if any(one in model.live and one not in model.fed and not holds_reals(model.tensors[one]) for one in node.inputs):
+        reason = "It goes by indices or truth values from earlier ops, and near ties may make those differ."
+        return Diagnosis("computation", reason, "Compare the models before the op that sorts or selects.")
     if has_weights and may_be_weights:
         return Diagnosis("weights", f"{computes}. Most likely its weights differ.", _CONVERT)
     if has_weights:

@@ -30,12 +30,14 @@ class Run:
     def __init__(self, sides: Sides, number: int) -> None:
         self._sides = sides
         self.feeds = sides.bench.feeds(number)
-        self.reference = sides.reference.runner.run(self.feeds.reference, sorted(sides.reference.observable))
+        self.chosen = sides.bench.chosen(self.feeds.model)
+        theirs = sides.reference.runner.run(self.feeds.reference, sorted(sides.reference.observable), self.chosen)
+        self.reference = theirs | self.chosen
         self.model = sides.model.runner.run(self.feeds.model, sorted(sides.model.observable))
 
     def forced(self, pairs: Mapping[int, int], wanted: set[int]) -> dict[int, Array]:
         """What the reference's layers compute from the model's values of the paired tensors."""
-        sides, replaced = self._sides, {}
+        sides, replaced = self._sides, dict(self.chosen)
         for tensor, partner in pairs.items():
             given, taken = sides.model.handed_on(tensor), sides.reference.handed_on(partner)
             if sides.are_real(given, taken) and taken in self.reference:
@@ -43,7 +45,7 @@ class Run:
                 if given in self.model and self.model[given].size == own.size:
                     real = to_real(sides.model.tensors[given], self.model[given]).reshape(own.shape)
                     replaced[taken] = for_reference(sides, taken, real)
-        return sides.reference.runner.run(self.feeds.reference, sorted(wanted), replaced)
+        return sides.reference.runner.run(self.feeds.reference, sorted(wanted), replaced) | self.chosen
 
 
 def for_reference(sides: Sides, tensor: int, real: Array) -> Array:

@@ -37,7 +37,7 @@ class _Trial:
     feeds: Both
     outputs: dict[int, Array]
     """The reference's own."""
-    injected: Array
+    replaced: dict[int, Array]
 
 
 @dataclass(frozen=True)
@@ -122,17 +122,17 @@ def _observe(sides: Sides, run: Run, pairs: Mapping[int, int], candidates: Seque
         if values := layer.values(run, forced):
             real = layer.with_own_error(values).reshape(run.reference[layer.counterpart].shape)
             candidate.seen.append(values)
-            candidate.trials.append(_Trial(run.feeds, outputs, for_reference(sides, layer.counterpart, real)))
+            injected = {layer.counterpart: for_reference(sides, layer.counterpart, real)}
+            candidate.trials.append(_Trial(run.feeds, outputs, run.chosen | injected))
 
 
 def _alone_db(sides: Sides, candidate: Candidate) -> float | None:
     if candidate.layer.added_db is None:
         return None
-    reference, tensor = sides.reference, candidate.layer.counterpart
+    reference = sides.reference
     differences: dict[int, Difference] = {}
     for trial in candidate.trials:
-        replaced = {tensor: trial.injected}
-        changed = reference.runner.run(trial.feeds.reference, list(trial.outputs), replaced) | replaced
+        changed = reference.runner.run(trial.feeds.reference, list(trial.outputs), trial.replaced) | trial.replaced
         for index, own in trial.outputs.items():
             if own.dtype.kind != "S" and index in changed and changed[index].size == own.size:
                 both = (numbers(to_real(reference.tensors[index], array)) for array in (own, changed[index]))

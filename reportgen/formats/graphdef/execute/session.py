@@ -92,10 +92,11 @@ class Session:
         readers = (index for tensor in self._fed for index in wiring.consumers[tensor])
         nodes = [wiring.nodes[index] for index in reach(readers, wiring.children.__getitem__) & needed]
         computed = {tensor for node in nodes if not node.op.startswith(("Ref", "Assign")) for tensor in node.outputs}
+        choices = {tensor for node in nodes if "NonMaxSuppression" in node.op for tensor in node.outputs}
         return [
-            t
-            for t in sorted(computed.intersection(wanted).union(self._fed))
-            if is_float(wiring.tensors[t].dtype) and wiring.consumers[t]
+            tensor
+            for tensor in sorted(computed.intersection(wanted).union(self._fed))
+            if (is_float(wiring.tensors[tensor].dtype) or tensor in choices) and wiring.consumers[tensor]
         ]
 
     def _name(self, tensor: int) -> str:
