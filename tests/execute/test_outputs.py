@@ -196,3 +196,18 @@ def test_models_that_cannot_be_paired_or_run(compare):
         compare(linear(WEIGHTS), linear(WEIGHTS[:3]))
     with pytest.raises(ModelError, match=r"b\.tflite: the LiteRT Interpreter refuses.*Mine"):
         compare(one_op(), one_op("Mine"), data=None)
+
+
+def test_a_layer_is_found_whose_input_shift_went_into_its_bias(compare):
+    def residual(weights, is_folded):
+        builder = Builder()
+        x, shifted, dense, y = (builder.tensor(name, [1, 8]) for name in ("x", "shifted", "dense", "y"))
+        builder.op("ADD", [x, builder.tensor("shift", [8], data=1)], [shifted])
+        bias = builder.tensor("b", [8], data=weights.sum(axis=1) if is_folded else 0)
+        builder.op(
+            "FULLY_CONNECTED", [x if is_folded else shifted, builder.tensor("w", [8, 8], data=weights), bias], [dense]
+        )
+        return builder.ends([x], [builder.op("ADD", [shifted, dense], [y])])
+
+    result = compare(residual(X[:8], is_folded=False), residual(X[8:16], is_folded=True))
+    assert (result.suspects[0].node, result.suspects[0].cause) == (1, "weights")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Set
 
 from reportgen.execute.layers.runs import Run, Sides
+from reportgen.execute.layers.structure import Span
 
 
 class Alike:
@@ -32,10 +33,16 @@ class Alike:
 
     def counterparts(self, tensor: int) -> list[int]:
         """The same kind of op at the same distance from the same pairs, with all that the model has fused into it."""
-        model, reference, span = self._model, self._reference, self._model.span(tensor, self._pairs)
+        span = self._model.span(tensor, self._pairs)
         if span is None or not span.starts:
             return []
-        starts = frozenset(self._pairs[start] for start in span.starts)
+        for starts in [span.starts, *({start} for start in self._model.folded_into(tensor) if start in self._pairs)]:
+            if found := self._following(tensor, span, frozenset(self._pairs[start] for start in starts)):
+                return found
+        return []
+
+    def _following(self, tensor: int, span: Span, starts: frozenset[int]) -> list[int]:
+        model, reference = self._model, self._reference
         last = max(starts, key=reference.place.__getitem__)
         found: dict[int, bool] = {}
         for other in reference.after(last, self._taken):

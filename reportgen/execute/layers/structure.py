@@ -168,6 +168,18 @@ class Structure:
                 found.update(dict.fromkeys(fresh))
                 queue += fresh
 
+    def folded_into(self, original: int) -> list[int]:
+        """Scaled or shifted forms of its operand. A converter may fold those into weights, yet keep them for others."""
+
+        def rescaled(tensor: int) -> list[int]:
+            results = self.results_of(tensor)
+            return [one for one in results if self.kind(one) in _FOLDED_INTO_WEIGHTS and len(self.operands(one)) == 1]
+
+        operands = self.operands(original)
+        if self.kind(original) not in WEIGHTED or len(operands) != 1:
+            return []
+        return sorted(reach(rescaled(operands[0]), rescaled))
+
     def fused_end(self, original: int, other: "Structure", partner: int) -> int:
         """Follows the bias, batch norm and activation that the other model has fused into the partner's op."""
         node = other.producer(partner)
