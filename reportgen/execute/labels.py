@@ -49,10 +49,20 @@ def _from_text(path: Path, samples: Samples, class_names: Sequence[str]) -> list
     if samples.files and named:
         lines = [_label_of(file, named, path, samples) for file in samples.files]
     classes = {name.strip(): number for number, name in reversed(list(enumerate(class_names)))}
+    labels = []
     for position, line in enumerate(lines, 1):
-        if not (line.isdecimal() and len(line) < 10) and line not in classes:
+        if _is_class_number(line):
+            labels.append(int(float(line)))
+        elif line in classes:
+            labels.append(classes[line])
+        else:
             raise UsageError(f"Label {position} of {path} is neither a class number nor one of the model's labels.")
-    return [int(line) if line.isdecimal() else classes[line] for line in lines]
+    return labels
+
+
+def _is_class_number(text: str) -> bool:
+    """numpy.savetxt writes 3 as 3.000e+00."""
+    return bool(re.fullmatch(r"\d{1,9}(\.\d*)?(e\+0\d)?", text)) and float(text).is_integer()
 
 
 def _label_of(file: Path, named: dict[str, str], path: Path, samples: Samples) -> str:

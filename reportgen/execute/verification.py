@@ -1,13 +1,12 @@
 """Does a model give the answers of its reference?"""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reportgen.core.record.report import SCHEMA_VERSION
 from reportgen.core.record.verification import Verification
-from reportgen.core.text import path_text, some_of
-from reportgen.execute import selection
+from reportgen.core.text import path_text
 from reportgen.execute.bench import Bench, open_bench
+from reportgen.execute.caveats import caveats, unused_settings
 from reportgen.execute.difference import distance
 from reportgen.execute.labels import open_labels
 from reportgen.execute.layers.tracing import Trace, trace_error
@@ -15,7 +14,6 @@ from reportgen.execute.models import open_both
 from reportgen.execute.outputs import OutputMeter, labelled_meter, make_meters
 from reportgen.execute.ports import PortPair, input_orders, pair_outputs
 from reportgen.execute.progress import Tell, tell_no_one
-from reportgen.execute.slots import port_label
 from reportgen.execute.verdict import Thresholds, hidden_faults, is_quantized, judge
 from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import Runner
@@ -57,7 +55,13 @@ def verify_models(
                 shortfalls=shortfalls,
                 layers=trace.layers,
                 suspects=trace.suspects,
-                notes=[*bench.samples.notes, *notes, *_caveats(bench, meters, agrees), *trace.notes],
+                notes=[
+                    *bench.samples.notes,
+                    *notes,
+                    *caveats(bench, meters, agrees),
+                    *unused_settings(bench, checks, stated),
+                    *trace.notes,
+                ],
             )
 
 
@@ -101,22 +105,3 @@ def _measure_outputs(bench: Bench, stated: ModelSettings, tell: Tell) -> tuple[l
                     meter.add_labels(*both, labels[bench.rows(number)])
             tell(f"Comparing outputs: {bench.rows(number)[-1] + 1:,} of {bench.samples.count:,} samples")
     return meters, noises
-
-
-def _caveats(bench: Bench, meters: Sequence[OutputMeter], agrees: bool) -> Iterator[str]:
-    if guessed := [pair for pair in bench.inputs if pair.basis == "values"]:
-        pairs = some_of(f"{port_label(one)} with {port_label(other)}" for one, other, _ in guessed)
-        yield f"Inputs of one shape were paired by trying each order: {pairs}."
-    paired = {meter.pair.model.index for meter in meters}
-    if further := [port_label(port) for port in bench.model.outputs if port.index not in paired]:
-        yield f"The reference has no counterpart of these outputs, so they were not checked: {some_of(further)}."
-    measured = [meter for meter in meters if meter.kind != "exact" and meter.pair.model.key not in selection.SETTINGS]
-    if silent := [port_label(meter.pair.model) for meter in measured if not meter.difference.signal]:
-        yield f"The reference gives nothing but zeros for {some_of(silent)}, so these samples show little."
-    if not agrees and not _is_repeatable(bench):
-        yield "A model gives different outputs for the same sample. It may still be in training mode."
-
-
-def _is_repeatable(bench: Bench) -> bool:
-    sides = zip(bench.outputs(0), bench.outputs(0), strict=True)
-    return all(distance(first[index], second[index]) < 1e-9 for first, second in sides for index in first)

@@ -79,7 +79,8 @@ def test_labels_as_text_or_one_hot(model, tmp_path):
     classes[0] = (classes[0] + 1) % 4
     (tmp_path / "y.txt").write_text("".join(f"{label}\r\n" for label in classes), "utf-8-sig")
     data = saved(tmp_path / "x.npy", X)
-    for labels in (tmp_path / "y.txt", saved(tmp_path / "y.npy", np.eye(4)[classes])):
+    np.savetxt(tmp_path / "floats.txt", classes)
+    for labels in (tmp_path / "y.txt", tmp_path / "floats.txt", saved(tmp_path / "y.npy", np.eye(4)[classes])):
         assert check(model, model, data=data, labels=labels).outputs[0].accuracy == 5 / 6
     for labels, message in ((classes[:5], "5 labels for 6 samples"), (classes + 4, "run from 0 to 3")):
         with pytest.raises(UsageError, match=message):
@@ -169,3 +170,11 @@ def test_a_dark_calibration_does_not_darken_the_pictures_that_judge_it(pictures,
     assert (guessed.agrees, guessed.suspects[0].cause) == (False, "input-range")
     assert "guess from the model's own input range" in describe(guessed).headline
     assert not check(reference, dark, data=pictures, std=255).fitted_to_model
+
+
+def test_stored_integers_and_settings_without_effect_are_pointed_out(tmp_path):
+    path = one_op("RELU", shape=(1, 1), dtype="uint8", scale=1 / 255).save(tmp_path / "net.tflite")
+    data = saved(tmp_path / "x.npy", np.full((2, 1), 200, np.uint8))
+    notes = " ".join(check(path, path, data=data, std=255, min_agreement=0.5).notes)
+    for expected in ("clips 100% of the first sample", "mean and std were not used", "agreement was not used"):
+        assert expected in notes
