@@ -116,6 +116,13 @@ def test_fixed_batches_give_the_same_figures(compare, batches):
     assert (batched.sqnr_db, batched.agreement) == (pytest.approx(one_by_one.sqnr_db), one_by_one.agreement)
 
 
+@pytest.mark.parametrize(("batches", "causes"), [((1, 4), ["weights"]), ((4, 2), ["weights"]), ((3, 2), [])])
+def test_layers_are_compared_where_one_batch_divides_the_other(compare, batches, causes):
+    result = compare(linear(WEIGHTS, batch=batches[0]), linear(noisy(0.5), batch=batches[1]), X[:7])
+    assert [suspect.cause for suspect in result.suspects] == causes
+    assert [layer.sqnr_db for layer in result.layers] == [pytest.approx(result.outputs[0].sqnr_db, abs=1)] * len(causes)
+
+
 def running_sum():
     builder = Builder()
     x, handle = builder.tensor("x", [1, 8]), builder.tensor("handle", [], "resource")

@@ -10,6 +10,7 @@ from reportgen.core.record.verification import LayerError, OutputCheck, Suspect
 from reportgen.core.text import plural, shorten
 from reportgen.execute.bench import Bench
 from reportgen.execute.difference import decibels
+from reportgen.execute.layers.batches import with_one_batch
 from reportgen.execute.layers.measuring import Layer, layers_of
 from reportgen.execute.layers.pairing import pair_layers
 from reportgen.execute.layers.runs import Pairs, Run, Sides
@@ -41,10 +42,11 @@ def trace_error(
     bench: Bench, outputs: Sequence[PortPair], checks: Sequence[OutputCheck], noises: Sequence[float], tell: Tell
 ) -> Trace:
     """`noises` are those of the outputs, by round."""
-    if len(set(bench.batches)) > 1:
-        return Trace(notes=["The layers were not compared, since the two models have different fixed batch sizes."])
+    if (even := with_one_batch(bench)) is None:
+        return Trace(notes=["The layers were not compared, since neither model's fixed batch divides the other's."])
+    noises = [noises[number * even.round_size // bench.round_size] for number in range(even.rounds)]
     try:
-        return _trace(Sides(bench), outputs, checks, noises, tell)
+        return _trace(Sides(even), outputs, checks, noises, tell)
     except Refusal:
         return Trace(
             notes=["The layers were not compared, since a runtime refuses to run with its inner tensors open."]
