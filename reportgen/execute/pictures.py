@@ -19,6 +19,7 @@ _SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".webp", ".tif", ".tiff", 
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 _USUAL_RANGES = ((0.0, 1.0), (-1.0, 1.0), (0.0, 255.0), (-128.0, 127.0))
 _NEAR_USUAL = 0.15
+_DARKEST = 0.05
 
 
 class _Normalization(NamedTuple):
@@ -120,6 +121,7 @@ def _usual_range(low: float, high: float) -> tuple[float, float]:
     for start, end in _USUAL_RANGES:
         if max(abs(low - start), abs(high - end)) <= _NEAR_USUAL * (end - start):
             return start, end
-    if low >= 0:
-        return 0, (1 if high < 1 else 255)
+    for start, end in _USUAL_RANGES:
+        if start == 0 <= low and _DARKEST * end <= high <= end:
+            return start, end
     return low, high

@@ -168,7 +168,7 @@ def test_a_dark_calibration_does_not_darken_the_pictures_that_judge_it(pictures,
     dark = one_op("RELU", shape=(1, 4, 4, 3), dtype="uint8", scale=0.25 / 255).save(tmp_path / "dark.tflite")
     guessed = check(reference, dark, data=pictures)
     assert (guessed.agrees, guessed.suspects[0].cause) == (False, "input-range")
-    assert "guess from the model's own input range" in describe(guessed).headline
+    assert "guess from the input's quantized range" in describe(guessed).headline
     assert not check(reference, dark, data=pictures, std=255).fitted_to_model
 
 

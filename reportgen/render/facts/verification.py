@@ -128,7 +128,7 @@ def _proviso(verification: Verification) -> str:
     if verification.sample_kind == "random":
         return " Random samples cannot judge a calibration."
     if verification.fitted_to_model:
-        return " Their scale is a guess from the model's own input range, so they cannot show that range to be wrong."
+        return " Their scale is a guess from the input's quantized range, which may itself be wrong."
     return ""
 
 
