@@ -14,7 +14,7 @@ from reportgen.core.ports import feed_shape
 from reportgen.core.record.conversion import Cut, Quantize
 from reportgen.core.record.converted import Converted
 from reportgen.core.record.report import SCHEMA_VERSION, Report
-from reportgen.core.text import path_text
+from reportgen.core.text import path_text, plural
 from reportgen.discover.file import ModelFile
 from reportgen.discover.locate import locate_model
 from reportgen.errors import UsageError
@@ -152,7 +152,7 @@ def _calibration(converter: Converter, stated: ModelSettings) -> Iterator[Mappin
 
     ports = [replace(port, shape=feed_shape(port)) for port in converter.inputs]
     for number, feeds in enumerate(feeds_for(ports, stated), start=1):
-        NOTES.tell(f"Finding the ranges: {number:,} runs")
+        NOTES.tell(f"Finding the ranges: {plural(number, 'run')}")
         yield feeds
 
 
