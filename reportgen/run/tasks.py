@@ -57,7 +57,6 @@ def warm_up(theme: Theme) -> None:
     from reportgen.render.html.environment import precompile
 
     precompile(theme)
-    import pygraphviz  # noqa: F401
 
 
 def _card(file: CardFile | None, root: str) -> "Card | None":
