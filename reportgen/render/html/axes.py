@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 _FINE_STEPS = 16
 
+_LABEL_SHARE = 0.07
+"""Of a chart's height, what one label takes."""
+
 
 class Tick(NamedTuple):
     share: float
@@ -95,4 +98,6 @@ class SignedLogAxis(Axis):
 
     def marked_values(self) -> list[float]:
         sizes = [10.0**power for power in range(0, 60, math.ceil((self.high - self.low) / 22))]
+        if self.share(1) - self.share(0) < _LABEL_SHARE:
+            sizes.remove(1)
         return [value for value in (0, *sizes, *(-size for size in sizes)) if 0 <= self.share(value) <= 1]
