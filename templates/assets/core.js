@@ -202,6 +202,18 @@ reportgen.core = (() => {
     return button;
   }
 
+  /**
+   * Names differ at their ends. A fused one lists several, and the first matters most.
+   * @param {HTMLElement} name
+   */
+  function cutAtStart(name) {
+    const text = name.textContent;
+    const end = text.indexOf(";", 1) + 1;
+    if (end && !name.closest(".listing")) return;
+    name.classList.add("scoped");
+    if (end) name.replaceChildren(text.slice(0, end), element("span", { className: "fused-names" }, text.slice(end)));
+  }
+
   const decorated = new WeakSet();
   /** @param {ParentNode} container */
   function addCopyButtons(container) {
@@ -211,8 +223,7 @@ reportgen.core = (() => {
       decorated.add(item);
       if (!item.matches(".copy")) item.title = item.textContent;
       if (item.matches(".long")) continue;
-      // Which end to cut. A fused name lists several, and the first matters most.
-      if (item.matches(".name") && !item.textContent.includes(";")) item.classList.add("scoped");
+      if (item.matches(".name")) cutAtStart(item);
       const button = copyButton(item.dataset.value ?? item.textContent);
       if (item.matches("dd")) item.append(button);
       else item.after(button);

@@ -169,6 +169,8 @@ reportgen.Table = (() => {
     elementOf(row) {
       /** @param {Column} column */
       const makeCell = ({ key, kind }) => {
+        if (key === "inputs" && this.loadRows)
+          return element("td", {}, element("span", { className: "long scoped" }, String(row.cells[key])));
         if (kind !== "index")
           return element("td", { className: kind === "number" ? kind : "" }, cellContent(row.cells[key], kind));
         const link = element("a", { href: address(this.page, row.id) }, String(row.cells[key]));

@@ -59,7 +59,8 @@ def test_reads_with_scripts_off(visit):
 def test_shortened_names_and_snippets_copy_whole(visit):
     page, report = visit(SOURCE), read_model(INT8)
     name = page.locator("#nodes .name").first
-    assert name.evaluate("name => name.scrollWidth > name.clientWidth")
+    expect(name).to_have_css("direction", "rtl")
+    assert name.locator(".fused-names").bounding_box()["width"] < 20
     for button, text in (
         ("#nodes .copier", report.graphs[0].nodes[0].name),
         ("#usage .code .copier", report.snippets["python"].rstrip()),
