@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 
 import pytest
@@ -7,7 +8,7 @@ from playwright.sync_api import expect
 
 from reportgen import build, read_model
 from tests.builders.hostile import NAMES
-from tests.support import FLOAT, INT8, index_of
+from tests.support import FLOAT, INT8, index_of, records_of
 
 SOURCE = "classifier/shapes_int8.tflite"
 
@@ -166,6 +167,13 @@ def test_single_file_of_a_folder_works_alone(open_address, models, site, tmp_pat
     with page.expect_download() as download:
         page.get_by_role("link", name="record.json").click()
     assert download.value.path().read_bytes().startswith(b'{"schema_version":1,"source":"hostile.tflite"')
+    page.locator(".brand").click()
+    page.locator(".models").get_by_role("link", name="twin.tflite").first.click()
+    page.locator(".sections").get_by_role("link", name="Memory").click()
+    expect(page.locator("#memory [data-chart] .chart")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="record.json").click()
+    assert json.loads(download.value.path().read_bytes()) == records_of(site)["twin.tflite"]
     page.locator(".brand").click()
     expect(page.locator(".models")).to_be_visible()
     assert [found for found in page.requested if found.startswith("file:")] == [address]
