@@ -1,14 +1,13 @@
 """Which graph the viewer opens on, and the calls that lead to each."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.core.model import Graph, NodeAddress
 from reportgen.core.record.report import Report
 from reportgen.core.topology import Wiring, callees, reach
 
 
-@dataclass(frozen=True)
-class CallTree:
+class CallTree(Struct, frozen=True):
     home: int
     callers: dict[int, NodeAddress]
     """One call of each graph. The main graph and other signatures' have none."""

@@ -4,9 +4,9 @@ Nodes and clusters go by number, so a model's own text reaches only labels.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from graphviz import Digraph, escape, nohtml
+from msgspec import Struct
 
 from reportgen.core.model import Graph, Part, Tensor
 from reportgen.core.ops import family
@@ -43,8 +43,7 @@ _FILLS = {
 _OTHER_FILL = "9"
 
 
-@dataclass(frozen=True)
-class _Vertex:
+class _Vertex(Struct, frozen=True):
     id: str
     face: Face
     style_class: str

@@ -1,8 +1,9 @@
 """The box of one block, input or output: its size, and its SVG with the top left corner at the origin."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 from html import escape
+
+from msgspec import Struct
 
 from reportgen.core.record.architecture import Block, BlockKind, End, Step
 from reportgen.core.text import printable, shorten
@@ -50,8 +51,7 @@ class Density(IntEnum):
     ONE_LINE = 2
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Struct, frozen=True):
     width: int
     height: int
     svg: str

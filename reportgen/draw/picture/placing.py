@@ -1,8 +1,9 @@
 """Ways to put the boxes on a grid. The longest path snakes along the rows, or forms a U under nested skips."""
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from reportgen.core.record.architecture import Architecture, Block, End
 
@@ -14,8 +15,7 @@ Cell = tuple[int, int]
 """A column and a row."""
 
 
-@dataclass(frozen=True)
-class Placing:
+class Placing(Struct, frozen=True):
     cells: dict[str, Cell]
     cost: float
 

@@ -5,8 +5,9 @@ They follow a lattice twice as fine as the grid: odd coordinates are the middles
 
 import heapq
 from collections.abc import Container, Hashable
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from reportgen.draw.picture.placing import Placing
 
@@ -18,8 +19,7 @@ _SHARING_COST = 1.5
 _BUNDLED_COST = 0.7
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(Struct, frozen=True):
     source: str
     target: str
     corners: list[Point]

@@ -1,7 +1,8 @@
 """Choose the best placing that fits the screen, and give its grid a size in pixels."""
 
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from reportgen.core.record.architecture import Block
 from reportgen.draw.picture.cards import Card, Density, block_card, end_card
@@ -17,8 +18,7 @@ _WIDEST_CARD = 230
 _DENSITY_COST = 4
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(Struct, frozen=True):
     placing: Placing
     cards: dict[str, Card]
     xs: list[int]

@@ -1,8 +1,9 @@
 """What a colouring is. All of it is worded here in Python, and the browser only looks it up."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from reportgen.core.model import NodeAddress, Tensor
 
@@ -31,8 +32,7 @@ Marker = Callable[[int, Sequence[int]], Mark]
 """From a graph's index and the nodes behind a box: an op and then what is folded into it, or all of a group's."""
 
 
-@dataclass(frozen=True)
-class Colouring:
+class Colouring(Struct, frozen=True):
     key: str
     """In addresses and file names: a-z, 0-9 and hyphens."""
     title: str

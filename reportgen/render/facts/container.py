@@ -1,7 +1,8 @@
 """The container that a model lies in, what it says of a language model, and the model's copies."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.core.record.container import ContainerInfo, LanguageModel
 from reportgen.core.record.index import VerdictLine
@@ -14,8 +15,7 @@ _STATED = "the container's default, which a caller can change"
 _GUESSED = "a guess, from the shape of the model's input '{}'"
 
 
-@dataclass(frozen=True)
-class SectionRow:
+class SectionRow(Struct, frozen=True):
     name: str
     kind: str
     bytes: int
@@ -24,8 +24,7 @@ class SectionRow:
     is_this_model: bool
 
 
-@dataclass(frozen=True)
-class ContainerFacts:
+class ContainerFacts(Struct, frozen=True):
     details: list[tuple[str, str]]
     language_model: list[tuple[str, str]]
     sections: list[SectionRow]

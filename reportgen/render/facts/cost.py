@@ -1,7 +1,8 @@
 """Ops, parameters and MACs in full, with what the counts rest on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.core.record.report import Report
 from reportgen.core.text import count_text, plural, shorten
@@ -13,22 +14,19 @@ _LONGEST_KEY = 30
 _MOST_RANKED = 6
 
 
-@dataclass(frozen=True)
-class OpFacts:
+class OpFacts(Struct, frozen=True):
     kinds: str
     note: str
 
 
-@dataclass(frozen=True)
-class SignatureCost:
+class SignatureCost(Struct, frozen=True):
     key: str
     parameters: str
     macs: str
     activation_bytes: str
 
 
-@dataclass(frozen=True)
-class CostFacts:
+class CostFacts(Struct, frozen=True):
     parameters: str
     macs: str
     partial_count: str

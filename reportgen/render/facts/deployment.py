@@ -1,6 +1,6 @@
 """What a model needs of a runtime and of an accelerator."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.core.record.device import Deployment
 from reportgen.core.record.report import Report
@@ -9,8 +9,7 @@ from reportgen.core.text import UNKNOWN, some_of
 _NO_BLOCKERS = "There are no float ops, dynamic shapes or custom ops. Each accelerator still has its own list of ops."
 
 
-@dataclass(frozen=True)
-class DeploymentFacts:
+class DeploymentFacts(Struct, frozen=True):
     needs: list[tuple[str, str]]
     integer_verdict: str
     integer_blockers: list[str]

@@ -2,7 +2,8 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.core.record.graphs import Alternative, BuiltInBatch, CallerNeeds, Feature
 from reportgen.core.record.report import Report
@@ -14,24 +15,21 @@ _MOST_FEATURES = 200
 _MOST_FEATURES_IN_A_LINE = 30
 
 
-@dataclass(frozen=True)
-class AlternativeFacts:
+class AlternativeFacts(Struct, frozen=True):
     flags: str
     title: str
     inputs: Few[str]
     outputs: Few[str]
 
 
-@dataclass(frozen=True)
-class FeatureFacts:
+class FeatureFacts(Struct, frozen=True):
     name: str
     dtype: str
     shape: str
     presence: str
 
 
-@dataclass(frozen=True)
-class EndsFacts:
+class EndsFacts(Struct, frozen=True):
     evidence: list[str]
     doubts: list[str]
     needs: list[str]

@@ -1,6 +1,6 @@
 """What kind of file a model is, and how to know it again."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.core.record.report import Report
 from reportgen.formats.table import FORMATS
@@ -9,8 +9,7 @@ from reportgen.render.facts.parts import Few
 from reportgen.site.addresses import INDEX_PAGE, PAGE_TO_TOP, model_folder
 
 
-@dataclass(frozen=True)
-class FileFacts:
+class FileFacts(Struct, frozen=True):
     sha256: str
     bytes: int
     extent: str

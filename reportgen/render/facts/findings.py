@@ -2,8 +2,9 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from reportgen.core.model import Finding
 from reportgen.core.record.index import VerdictLine
@@ -15,8 +16,7 @@ _LONGEST_MESSAGE = 120
 _TONES: dict[str, Literal["bad", "warning", "neutral"]] = {"error": "bad", "warning": "warning", "info": "neutral"}
 
 
-@dataclass(frozen=True)
-class FindingsBrief:
+class FindingsBrief(Struct, frozen=True):
     count: str
     """Of the gravest kind."""
     tone: str

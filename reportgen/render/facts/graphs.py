@@ -1,6 +1,6 @@
 """A model's subgraphs or functions, and what their drawings leave out."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.core.model import Graph
 from reportgen.core.record.report import Report
@@ -14,8 +14,7 @@ UNUSED = "Inference does not use this, so it is not drawn."
 NO_DRAWING = "There is no drawing of this model."
 
 
-@dataclass(frozen=True)
-class GraphsFacts:
+class GraphsFacts(Struct, frozen=True):
     heading: str
     graphs: list[Link]
 

@@ -1,6 +1,6 @@
 """The memory that activations take, and what fills it at its peak."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.core.record.device import Memory, Placement
 from reportgen.core.record.report import Report
@@ -11,8 +11,7 @@ from reportgen.render.facts.parts import Few, Link, few, node_fragment, tensor_f
 _MOST_PEAK_TENSORS = 8
 
 
-@dataclass(frozen=True)
-class MemoryFacts:
+class MemoryFacts(Struct, frozen=True):
     activation_bytes: int | None
     scope: str
     whole_arena: str

@@ -1,7 +1,8 @@
 """A model's inputs and outputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.core.model import Shape
 from reportgen.core.record.index import PortLine, ShapeNote
@@ -14,8 +15,7 @@ from reportgen.render.facts import accepted_shapes, tensors
 from reportgen.render.facts.parts import assumed
 
 
-@dataclass(frozen=True)
-class PortFacts:
+class PortFacts(Struct, frozen=True):
     line: PortLine
     index: int
     description: str
@@ -25,8 +25,7 @@ class PortFacts:
     """Only where there is more to it than the shape says."""
 
 
-@dataclass(frozen=True)
-class PortTable:
+class PortTable(Struct, frozen=True):
     inputs: list[PortFacts]
     outputs: list[PortFacts]
     has_indices: bool

@@ -1,15 +1,15 @@
 """How to get at a tensor whose memory a later op reuses."""
 
 import shlex
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.core.record.report import Report
 
 ADVICE = "A later op may reuse its memory. For its true value, run reportgen probe with --tensor {index}."
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(Struct, frozen=True):
     label: str
     command: str
 

@@ -1,7 +1,8 @@
 """How a model is quantized, and which ops were left in float."""
 
 from collections import Counter
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
@@ -11,8 +12,7 @@ from reportgen.render.facts.parts import Few, Link, few, node_fragment, tally
 _MOST_FLOAT_NODES = 50
 
 
-@dataclass(frozen=True)
-class QuantizationFacts:
+class QuantizationFacts(Struct, frozen=True):
     verdict: str
     explanation: str
     port_types: str

@@ -1,6 +1,6 @@
 """What a caller must know to feed a model and to read its answer."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.core.model import Metadata, PackedFile, PortMetadata, Signature
 from reportgen.core.record.graphs import DetectorCut
@@ -16,49 +16,42 @@ _LANGUAGES = {"python": "Python, with LiteRT", "kotlin": "Kotlin, with LiteRT on
 _MOST_LABELS = 3000
 
 
-@dataclass(frozen=True)
-class FormulaFacts:
+class FormulaFacts(Struct, frozen=True):
     name: str
     to_real: str
     to_quantized: str
     real_range: str
 
 
-@dataclass(frozen=True)
-class SignatureFacts:
+class SignatureFacts(Struct, frozen=True):
     key: str
     inputs: list[Link]
     outputs: list[Link]
 
 
-@dataclass(frozen=True)
-class DescribedPort:
+class DescribedPort(Struct, frozen=True):
     label: str
     name: str
     description: str
 
 
-@dataclass(frozen=True)
-class MetadataFacts:
+class MetadataFacts(Struct, frozen=True):
     about: dict[str, str]
     ports: list[DescribedPort]
 
 
-@dataclass(frozen=True)
-class PackedFacts:
+class PackedFacts(Struct, frozen=True):
     file: PackedFile
     labels: Few[str]
 
 
-@dataclass(frozen=True)
-class CallFacts:
+class CallFacts(Struct, frozen=True):
     signature: str | None
     needs: str | None
     code: list[tuple[str, str]]
 
 
-@dataclass(frozen=True)
-class UsageFacts:
+class UsageFacts(Struct, frozen=True):
     accepted: list[AcceptedFacts]
     cut: DetectorCut | None
     formulas: list[FormulaFacts]

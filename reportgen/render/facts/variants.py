@@ -1,8 +1,9 @@
 """A family in words: what each variant is, and what it gains and loses against the reference."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from reportgen.core.record.index import Entry, HeadlineFigure, Metric
 from reportgen.core.text import plural, shorten
@@ -15,8 +16,7 @@ _NOT_COMPARED = ("ops", "parameters")
 _SMALLEST_CHANGE = 0.01
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(Struct, frozen=True):
     text: str
     tone: Literal["good", "bad", "neutral"]
 

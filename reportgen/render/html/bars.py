@@ -1,8 +1,9 @@
 """Tables whose rows are bars, largest first."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from reportgen.core.ops import family
 from reportgen.core.record.report import Report
@@ -20,15 +21,13 @@ class Part(NamedTuple):
     fragment: str | None = None
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(Struct, frozen=True):
     part: Part
     percent_of_largest: float
     percent_of_total: float
 
 
-@dataclass(frozen=True)
-class Bars:
+class Bars(Struct, frozen=True):
     title: str
     label: str
     unit: str

@@ -1,9 +1,9 @@
 """The tables of the index: a row for each model, with variants together, and a row for each op."""
 
 from collections import Counter
-from dataclasses import dataclass
 
 from markupsafe import Markup, escape
+from msgspec import Struct
 
 from reportgen.core.record.index import Entry, Index, PortLine
 from reportgen.core.text import printable, shorten, some_of
@@ -21,8 +21,7 @@ _MOST_USERS_IN_SIGHT = 4
 _POINT_STYLES = dict.fromkeys(("float32", "float16", "float8", "fake-quantized"), "float") | {"opaque": "compiled"}
 
 
-@dataclass(frozen=True)
-class ModelRow:
+class ModelRow(Struct, frozen=True):
     entry: Entry
     folder: str
     file: str
@@ -38,8 +37,7 @@ class ModelRow:
     point: Point
 
 
-@dataclass(frozen=True)
-class Shelf:
+class Shelf(Struct, frozen=True):
     """A family, or a model that has no variant."""
 
     name: str
@@ -48,8 +46,7 @@ class Shelf:
     rows: list[ModelRow]
 
 
-@dataclass(frozen=True)
-class Catalogue:
+class Catalogue(Struct, frozen=True):
     columns: list[Column]
     facets: list[Facet]
     shelves: list[Shelf]
@@ -57,8 +54,7 @@ class Catalogue:
     scatter: Scatter | None
 
 
-@dataclass(frozen=True)
-class OpRow:
+class OpRow(Struct, frozen=True):
     op: str
     models: int
     summary: str

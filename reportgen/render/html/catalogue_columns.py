@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from reportgen.core.record.index import Entry, HeadlineFigure
 from reportgen.core.text import rounded_count, shorten, size_text

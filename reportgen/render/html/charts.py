@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from markupsafe import Markup
+from msgspec import Struct
 
 from reportgen.core.model import Graph
 from reportgen.core.quantized import formula
@@ -20,8 +20,7 @@ _MOST_MARKS = 250
 """About one for every two pixels."""
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Struct, frozen=True):
     svg: Markup
     caption: str
 

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.core.record.index import Entry
 from reportgen.render.facts.findings import NOUNS, by_severity
@@ -12,8 +13,7 @@ _FIGURE = re.compile(r"(?<![\w-])\d")
 _TONES = {"good": "passes", "warning": "in doubt", "bad": "fails", "neutral": "unknown"}
 
 
-@dataclass(frozen=True)
-class Facet:
+class Facet(Struct, frozen=True):
     key: str
     label: str
     choices: list[tuple[str, int]]

@@ -1,7 +1,8 @@
 """What a model's page says above its sections."""
 
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.core.record.index import Overview, VerdictLine
 from reportgen.core.record.report import Report
@@ -20,8 +21,7 @@ _HEAD_PIXELS, _FIGURES_PIXELS, _PORT_PIXELS, _LINE_PIXELS = 226, 54, 28, 22
 _LETTERS_BESIDE_FIGURES, _LETTERS_IN_A_LINE = 36, 150
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(Struct, frozen=True):
     """What the model is, by its card or else by its embedded metadata."""
 
     folder: str
@@ -32,8 +32,7 @@ class Identity:
     licence: str
 
 
-@dataclass(frozen=True)
-class FirstScreen:
+class FirstScreen(Struct, frozen=True):
     identity: Identity
     overview: Overview
     state: str

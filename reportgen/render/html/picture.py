@@ -1,9 +1,9 @@
 """The architecture picture, as a file of its own and as part of a page."""
 
 import re
-from dataclasses import dataclass
 
 from markupsafe import Markup
+from msgspec import Struct
 
 from reportgen.core.record.report import Report
 from reportgen.draw.picture.svg import draw_picture
@@ -12,8 +12,7 @@ _SCREEN_HEIGHT = 800
 _SIZE = re.compile(r'viewBox="0 0 (\d+) (\d+)"')
 
 
-@dataclass(frozen=True)
-class InlinePicture:
+class InlinePicture(Struct, frozen=True):
     svg: Markup
     width: int
     height: int

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 
 from markupsafe import Markup, escape
+from msgspec import Struct
 
 from reportgen.core.text import printable
 from reportgen.render.html.axes import CloseAxis, FineLogAxis, Tick
@@ -16,8 +16,7 @@ _MOST_TICKS = 8
 _LABEL_WIDTH, _LABEL_HEIGHT = 0.18, 0.045
 
 
-@dataclass(frozen=True)
-class Dimension:
+class Dimension(Struct, frozen=True):
     key: str
     label: str
     scale: Scale
@@ -27,16 +26,14 @@ class Dimension:
     """The models whose figure holds only under some condition."""
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(Struct, frozen=True):
     source: str
     label: str
     page: str
     style: str
 
 
-@dataclass(frozen=True)
-class Scatter:
+class Scatter(Struct, frozen=True):
     dimensions: list[Dimension]
     across: Dimension
     up: Dimension

@@ -1,7 +1,8 @@
 """The sections of a model's page. A new one is a row in `SECTIONS` and the template `model/<name>.html`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.core.record.report import Report
 from reportgen.draw.drawing import Drawing
@@ -28,8 +29,7 @@ from reportgen.render.html.verification import error_charts
 from reportgen.render.html.viewer import viewer_facts
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     """What a model's page is made from."""
 
     report: Report
@@ -42,8 +42,7 @@ class Page:
     """Those beside the page."""
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     name: str
     """Its template's name and its id on the page."""
     label: str
@@ -56,8 +55,7 @@ class Section:
     """Its template's `charts`."""
 
 
-@dataclass(frozen=True)
-class FilledSection:
+class FilledSection(Struct, frozen=True):
     name: str
     label: str
     block: str

@@ -1,6 +1,6 @@
 """What the graph viewer's section holds before any script runs."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.core.record.report import Report
 from reportgen.draw.drawing import Drawing
@@ -11,14 +11,12 @@ from reportgen.render.html.picture import svg_size
 _MOST_GRAPHS_IN_OPEN_LIST = 8
 
 
-@dataclass(frozen=True)
-class ListedGraph:
+class ListedGraph(Struct, frozen=True):
     link: Link
     svg_file: str | None
 
 
-@dataclass(frozen=True)
-class ViewerFacts:
+class ViewerFacts(Struct, frozen=True):
     absence: str
     """Shown where there is no `svg_file`."""
     caption: str
