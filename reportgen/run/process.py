@@ -39,23 +39,25 @@ class WorkerProcess:
 
     def perform(self, call: Callable[[], Result], timeout: float, say: Callable[[str], None] | None = None) -> Result:
         """Raises what the call raised, or LibraryError if the process died or had to be stopped."""
-        outcome: Result | ReportgenError | Note = self._exchange(pickle.dumps((pickle.dumps(call), timeout)), timeout)
+        outcome: Result | ReportgenError | Note = self._exchange(call, timeout)
         while isinstance(outcome, Note):
             if say and outcome.message:
                 say(outcome.message)
-            outcome = self._exchange(b"", timeout)
+            outcome = self._exchange(None, timeout)
         if isinstance(outcome, ReportgenError):
             raise outcome
         return outcome
 
-    def _exchange(self, request: bytes, timeout: float) -> Any:
+    def _exchange(self, call: Callable[[], object] | None, timeout: float) -> Any:
+        """Send the call, if there is one, and wait for what comes next."""
         assert self._process.stdin and self._process.stdout
         deadline = threading.Timer(timeout, self.kill)
         deadline.daemon = True
         try:
             deadline.start()
-            self._process.stdin.write(request)
-            self._process.stdin.flush()
+            if call:
+                pickle.dump((bytearray(pickle.dumps(call)), timeout), self._process.stdin, pickle.HIGHEST_PROTOCOL)
+                self._process.stdin.flush()
             return pickle.load(self._process.stdout)
         except RuntimeError as error:  # no room for the timer's thread
             raise LibraryError(f"It could not be worked on: {error}.{memory_cap()}") from error

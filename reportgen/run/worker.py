@@ -28,7 +28,7 @@ def serve(modules: list[str]) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     gc.set_threshold(_OBJECTS_DURING_A_TASK)
-    requests: queue.SimpleQueue[tuple[bytes, float]] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[tuple[bytearray, float]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
     for module in modules:
         with contextlib.suppress(Exception):  # the task that needs it will say what is wrong
@@ -41,7 +41,7 @@ def serve(modules: list[str]) -> None:
         faulthandler.cancel_dump_traceback_later()
         pickle.dump(outcome, results)
         results.flush()
-        del call, outcome
+        del outcome
         if gc.get_count()[0] > _OBJECTS_BETWEEN_TASKS:
             gc.collect()
 
@@ -57,7 +57,7 @@ def _send_note(results: BinaryIO, timeout: float, note: Note) -> None:
     results.flush()
 
 
-def _listen(source: BinaryIO, requests: "queue.SimpleQueue[tuple[bytes, float]]") -> None:
+def _listen(source: BinaryIO, requests: "queue.SimpleQueue[tuple[bytearray, float]]") -> None:
     try:
         while True:
             requests.put(pickle.load(source))
@@ -65,9 +65,11 @@ def _listen(source: BinaryIO, requests: "queue.SimpleQueue[tuple[bytes, float]]"
         os._exit(0)  # the parent is done, or gone
 
 
-def _perform(call: bytes) -> Any:
+def _perform(call: bytearray) -> Any:
     try:
-        return pickle.loads(call)()
+        function = pickle.loads(call)
+        call.clear()  # it may hold a whole record
+        return function()
     except ReportgenError as error:
         return error
     except MemoryError:
