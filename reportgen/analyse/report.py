@@ -9,14 +9,13 @@ from msgspec.structs import replace
 from reportgen.analyse.cost import Totals
 from reportgen.analyse.findings import check_weights
 from reportgen.architecture.find import find_architecture
-from reportgen.core.memory import release_freed_memory
+from reportgen.core.memory import is_huge, release_freed_memory
 from reportgen.core.model import Finding, Model, Node
 from reportgen.core.pasted import for_member
 from reportgen.core.record.report import SCHEMA_VERSION, Report
 from reportgen.core.source import ModelSource, Packing
 
 _SEVERITY_ORDER = ("error", "warning", "info")
-_MANY_NODES = 20_000
 
 
 def make_report(
@@ -43,7 +42,7 @@ def make_report(
         graphs=totals.graphs,
         **fields,
     )
-    if counts.total() > _MANY_NODES:
+    if is_huge(report.graphs):
         release_freed_memory()  # a runtime that loaded the model leaves over 1 KB an op
     report = replace(report, architecture=find_architecture(report))
     return packed(report, source.file_name, source.packing) if source.packing else report
