@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reportgen.analyse.cost import Totals
 from reportgen.analyse.findings import check_weights
+from reportgen.analyse.trimming import trimmed
 from reportgen.architecture.find import find_architecture
 from reportgen.core.memory import is_huge, release_freed_memory
 from reportgen.core.model import Finding, Model, Node
@@ -44,7 +45,7 @@ def make_report(
     )
     if is_huge(report.graphs):
         release_freed_memory()  # a runtime that loaded the model leaves over 1 KB an op
-    report = replace(report, architecture=find_architecture(report))
+    report = replace(report, architecture=find_architecture(report), graphs=list(map(trimmed, report.graphs)))
     return packed(report, source.file_name, source.packing) if source.packing else report
 
 
