@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from reportgen.core.memory import share_equal_values
 from reportgen.core.model import Finding
 from reportgen.core.record.changes import Diff
 from reportgen.core.record.index import Entry, Index
@@ -83,6 +84,7 @@ def render_model(job: PageJob) -> Page:
 def _as_published(job: PageJob) -> Report:
     """The record, with what only this build knows of it."""
     report = msgspec.json.decode(job.record.json, type=Report)
+    share_equal_values(report.graphs)
     changes, findings = None, list(report.findings)
     if job.compared:
         from reportgen.compare.models import breaking_findings, compare_with

@@ -49,6 +49,7 @@ def model_files(
             theme, "listing.html", root=PAGE_TO_TOP, report=report, nodes=nodes, tensors=tensors
         )
     files["names.js"] = names_script(report)
+    del options, nodes, tensors  # a huge model's memory peaks here
     files[RECORD_FILE] = to_json(report)
     return {f"{folder}/{name}": content for name, content in files.items()} | (card.images if card else {})
 
