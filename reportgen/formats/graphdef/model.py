@@ -34,6 +34,8 @@ class Annotations:
     """By the parsing node's function, or None for the main graph, and its index there."""
     saver: str | None = None
     """The tensor that writes the checkpoint."""
+    function_devices: dict[str, set[str]] = field(default_factory=dict)
+    """By the name of the function whose nodes are pinned to them."""
 
 
 @dataclass

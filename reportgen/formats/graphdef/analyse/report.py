@@ -1,6 +1,6 @@
 """A TensorFlow graph's record."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from msgspec import structs
@@ -12,9 +12,10 @@ from reportgen.core.model import Model, Node
 from reportgen.core.record.cost import Verdict
 from reportgen.core.record.report import Report
 from reportgen.core.source import ModelSource
-from reportgen.core.topology import Wiring, callees, reach
+from reportgen.core.topology import Wiring
 from reportgen.formats.graphdef.analyse.cost import graph_cost
 from reportgen.formats.graphdef.convert.scripts import Scripts
+from reportgen.formats.graphdef.flow import called_by
 from reportgen.formats.graphdef.interface.answer import find_interface
 from reportgen.formats.graphdef.model import GraphModel
 from reportgen.settings import ModelSettings
@@ -24,7 +25,7 @@ def analyse_graph(model: GraphModel, source: ModelSource, stated: ModelSettings)
     answer = find_interface(model, stated)
     model = answer.flow.model
     main, *functions = model.graphs
-    used = _called_by(model, (node for node in main.nodes if node.part == "model"))
+    used = called_by(model, (node for node in main.nodes if node.part == "model"))
     wirings = [
         answer.flow,
         *(Wiring(structs.replace(graph, used=index in used)) for index, graph in enumerate(functions, start=1)),
@@ -50,16 +51,12 @@ def analyse_graph(model: GraphModel, source: ModelSource, stated: ModelSettings)
     )
 
 
-def _called_by(model: Model, nodes: Iterable[Node]) -> set[int]:
-    return reach((call.graph for node in nodes for call in node.calls), lambda index: callees(model.graphs[index]))
-
-
 def _counted_nodes(model: Model) -> Iterator[Node]:
     """Of a SavedModel, only what its signatures run: most of its functions are spare copies."""
     is_served = model.format == "saved_model" and bool(model.signatures)
     main = [node for node in model.graphs[0].nodes if node.part == "model" or not is_served]
     yield from main
-    for index in _called_by(model, main):
+    for index in called_by(model, main):
         yield from model.graphs[index].nodes
 
 

@@ -8,22 +8,22 @@ from msgspec.structs import replace
 from reportgen.core.ports import feed_shape
 from reportgen.core.record.graphs import BuiltInBatch, CallerNeeds, CarriedState, Feature
 from reportgen.core.record.ports import Port
-from reportgen.core.topology import callees, reach
 from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.state import carried_state
+from reportgen.formats.graphdef.interface.tables import tables_to_fill
 
-_TABLES = r"HashTable(V2)?"
-_FILLING = r"InitializeTable\w*|LookupTableImport(V2)?"
 _LOCAL_CPU = re.compile(r"(/job:localhost)?(/replica:0)?(/task:0)?(/(device:)?cpu(:(0|\*))?)?", re.IGNORECASE)
 
 
 def caller_needs(flow: Flow, needed: set[int], inputs: list[Port], outputs: list[Port]) -> CallerNeeds:
-    tables = [index for index in flow.matching(_TABLES) if index in needed]
-    pinned = {device for index, device in flow.model.annotations.devices.items() if index in needed}
+    annotations = flow.model.annotations
+    tables, initializers = tables_to_fill(flow, needed)
+    pinned = {device for index, device in annotations.devices.items() if index in needed}
+    pinned.update(*(annotations.function_devices.get(graph.name, ()) for graph in flow.functions_run_by(needed)))
     return CallerNeeds(
         features=list(_features(flow, needed, inputs)),
-        tables=[flow.nodes[index].name for index in tables],
-        table_initializers=[flow.nodes[index].name for index in _initializers(flow, tables)],
+        tables=tables,
+        table_initializers=initializers,
         devices=sorted(device for device in pinned if not _LOCAL_CPU.fullmatch(device)),
         batch=_built_in_batch(inputs),
         state=list(_state(flow, inputs, outputs)),
@@ -31,28 +31,14 @@ def caller_needs(flow: Flow, needed: set[int], inputs: list[Port], outputs: list
 
 
 def _features(flow: Flow, needed: set[int], inputs: list[Port]) -> Iterator[Feature]:
-    parsed, graphs = flow.model.annotations.features, flow.model.graphs
+    parsed = flow.model.annotations.features
     for index in sorted(needed) if parsed else ():
-        called = reach((call.graph for call in flow.nodes[index].calls), lambda graph: callees(graphs[graph]))
-        names = {graphs[graph].name for graph in called}
+        names = {graph.name for graph in flow.functions_run_by([index])}
         parsers = [key for key in parsed if key[0] in names] if names else [(None, index)]
         if features := [feature for key in parsers for feature in parsed.get(key, ())]:
             read = {tensor for node in flow.upstream([index]) for tensor in flow.nodes[node].inputs}
             port = next((port.name for port in inputs if port.index in read and port.dtype == "string"), None)
             yield from (replace(feature, input=port) for feature in features if port)
-
-
-def _initializers(flow: Flow, tables: list[int]) -> list[int]:
-    """The nodes that fill the tables, or the one that waits for them all."""
-    filling = {child for table in tables for child in flow.children[table] if _fills(flow, child)}
-    groups = {waiter for index in filling for waiter in flow.waiters.get(index, ()) if flow.op(waiter) == "NoOp"}
-    whole = [group for group in sorted(groups) if filling.issubset(flow.nodes[group].control_inputs)]
-    return whole[:1] or sorted(filling)
-
-
-def _fills(flow: Flow, index: int) -> bool:
-    called = (node.op for call in flow.nodes[index].calls for node in flow.model.graphs[call.graph].nodes)
-    return any(re.fullmatch(_FILLING, op) for op in (flow.op(index), *called))
 
 
 def _built_in_batch(inputs: list[Port]) -> BuiltInBatch | None:

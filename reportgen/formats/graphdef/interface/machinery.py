@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from reportgen.core.model import Part
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import Flow
+from reportgen.formats.graphdef.interface.tables import FILLING_OPS
 
 OPTIMIZER_OPS = r"(Resource)?(Sparse)?Apply[A-Z]\w+"
 _GRADIENT = r"BroadcastGradientArgs|(?!Stop|Prevent)\w+Grad(ient)?(V\d)?|\w+BackpropFilter(V2)?"
@@ -14,7 +15,7 @@ UPDATE_OPS = r"Assign(Add|Sub)?(VariableOp)?|(Resource)?Scatter(Update|Add|Sub)|
 _BY_OP: dict[Part, str] = {
     "savers": r"Save(V2|Slices)?|Restore(V2|Slice)?|MergeV2Checkpoints|ShardedFile(name|spec)",
     "summaries": r"\w*Summary(V2|Writer)?",
-    "initializers": r"VarIsInitializedOp|IsVariableInitialized|InitializeTable\w*|LookupTableImport(V2)?",
+    "initializers": f"VarIsInitializedOp|IsVariableInitialized|{FILLING_OPS}",
     "input pipeline": r"Queue(Enqueue|Close|Size|IsClosed)\w*|MakeIterator|IteratorToStringHandle|Stage",
 }
 
