@@ -15,7 +15,7 @@ from reportgen.formats.graphdef.interface.caller import caller_needs
 from reportgen.formats.graphdef.interface.choice import Chosen, Use, choose
 from reportgen.formats.graphdef.interface.cuts import detector_cut
 from reportgen.formats.graphdef.interface.ends import readers_mask
-from reportgen.formats.graphdef.interface.inputs import feed_points
+from reportgen.formats.graphdef.interface.inputs import feed_points, resting_switches
 from reportgen.formats.graphdef.interface.machinery import all_parts, plain_machinery
 from reportgen.formats.graphdef.interface.others import as_candidates, measures, other_inputs
 from reportgen.formats.graphdef.interface.roles import describe_feed
@@ -42,7 +42,7 @@ def find_interface(model: GraphModel, stated: ModelSettings) -> Answer:
     flow = whole.without(plain)
     training = find_training(flow, plain)
     points = feed_points(flow)
-    chosen = choose(flow, training, points, stated)
+    chosen = choose(flow, training, points - resting_switches(flow, points), stated)
     use = chosen.use
 
     inputs, outputs = _input_ports(flow, use), _output_ports(flow, use)

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable
 
 from reportgen.formats.graphdef.flow import Flow
+from reportgen.formats.graphdef.interface.roles import describe_feed
 
 
 def feed_points(flow: Flow) -> set[int]:
@@ -20,6 +21,17 @@ def feed_points(flow: Flow) -> set[int]:
                 passed.add(tensor)
             points.add(tensor)
     return points
+
+
+def resting_switches(flow: Flow, points: Iterable[int]) -> set[int]:
+    """Those whose default is already their value for inference, so that no caller feeds them."""
+    defaults = {
+        node.outputs[0]: flow.scalar(node.inputs[0])
+        for node in (flow.nodes[index] for index in flow.producers_of(points))
+        if node.op == "PlaceholderWithDefault" and node.inputs
+    }
+    feeds = {tensor: describe_feed(flow, tensor) for tensor, default in defaults.items() if default is not None}
+    return {tensor for tensor, feed in feeds.items() if feed.role == "switch" and feed.value == defaults[tensor]}
 
 
 def inputs_read(flow: Flow, needed: Iterable[int], outputs: Iterable[int], points: Container[int]) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from reportgen.core.record.graphs import Candidate
 from reportgen.formats.graphdef.flow import Flow
-from reportgen.formats.graphdef.interface.inputs import is_placeholder
+from reportgen.formats.graphdef.interface.inputs import is_placeholder, resting_switches
 from reportgen.formats.graphdef.interface.names import named_by_hand
 from reportgen.formats.graphdef.interface.options import Choice
 from reportgen.formats.graphdef.interface.training import Training
@@ -26,6 +26,8 @@ def other_inputs(flow: Flow, unused: Iterable[int], training: Training, offered:
 
 def _rank(flow: Flow, tensor: int, training: Training) -> tuple[int, str] | None:
     described, readers = flow.tensors[tensor], flow.consumers[tensor]
+    if resting_switches(flow, [tensor]):
+        return 0, "A switch whose default is its value for inference, so it need not be fed."
     if tensor in training.labels:
         return 1, "A label: it meets the network only in the loss."
     if described.dtype == "string" and training.before_layers.isdisjoint(readers):
