@@ -19,6 +19,7 @@ ELEMENTWISE = re.compile(r"Identity|Cast|Add(V2)?|Sub|Mul|(Real)?Div|Maximum|Min
 RANDOM_UNIFORM = r"(Stateless)?RandomUniform(V2)?"
 
 _SOURCE = re.compile(r"Placeholder(V2|WithDefault)?|_Arg|QueueDequeue\w*|IteratorGetNext(Sync)?|Unstage")
+_ARRANGING = frozenset({"Identity", "Reshape", "ExpandDims", "Concat", "ConcatV2"})
 _DECODER = r"Decode(Jpeg|Png|Bmp|Gif|Image|Wav)"
 
 
@@ -32,8 +33,25 @@ class Flow(Wiring):
         # Some exports have no placeholder, only a constant that holds a sample file.
         encoded = (parent for index in self.matching(_DECODER) for parent in self.parents[index])
         self.sources.update(index for index in encoded if self.nodes[index].op == "Const")
+        self.noise = set() if self.is_frozen else self._noise_into_layers()
+        self.sources |= self.noise
         self.dynamic = reach(self.sources, self.children.__getitem__)
         self.machinery: Container[int] = ()
+
+    def _noise_into_layers(self) -> set[int]:
+        """A generator may draw its own input. TensorFlow scales and shifts each draw under the scope of its name."""
+        drawn = set()
+        for index in self.matching(f"{RANDOM_UNIFORM}|RandomStandardNormal|TruncatedNormal"):
+            name = self.nodes[index].name.rpartition("/")[0]
+            shifted = (total for scaled in self.children[index] for total in self.children[scaled])
+            drawn.add(next((total for total in shifted if self.nodes[total].name == name), index))
+        return set(filter(self._enters_layer, drawn))
+
+    def _enters_layer(self, index: int) -> bool:
+        forms = reach([index], lambda node: (child for child in self.children[node] if self.op(child) in _ARRANGING))
+        return any(
+            family(self.op(child)) in ("convolution", "dense") for form in forms for child in self.children[form]
+        )
 
     def without(self, machinery: Container[int]) -> "Flow":
         """Call it before asking for any set of nodes, since those are kept."""

@@ -45,4 +45,5 @@ def is_placeholder(flow: Flow, tensor: int) -> bool:
 
 def is_from_pipeline(flow: Flow, tensor: int) -> bool:
     """Whether a feed point is the output of a queue or an iterator."""
-    return flow.tensors[tensor].weights is None and not is_placeholder(flow, tensor)
+    is_noise = flow.producer[tensor] in flow.noise
+    return flow.tensors[tensor].weights is None and not is_noise and not is_placeholder(flow, tensor)

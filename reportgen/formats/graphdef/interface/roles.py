@@ -42,6 +42,8 @@ def describe_feed(flow: Flow, tensor: int) -> Feed:
             default = flow.scalar(node.inputs[0]) if node.inputs else None
             return Feed("optional", "A placeholder with a default, so it need not be fed.", default)
         return Feed("data", "A placeholder with a default.")
+    if producer in flow.noise:
+        return Feed("data", "Noise that the graph draws by itself unless it is fed.")
     if node.op == "Const":
         return Feed("data", "A constant that holds a sample file for a decoder. Feed your own file's bytes.")
     if node.op.startswith(("Placeholder", "_Arg")):
