@@ -49,9 +49,11 @@ def _trained_against(flow: Flow, weights: LayerWeights) -> Iterator[int]:
     if not 1 < len(weights.optimizers) <= _MOST_COMPARED:
         return
     traced = [(optimizer, *_trace(flow, optimizer)) for optimizer in weights.optimizers]
-    for (_, passed, loss), (other, passed_by_other, other_loss) in permutations(traced, 2):
-        if loss != other_loss and passed_by_other.isdisjoint(weights.trained):
+    for (optimizer, passed, loss), (other, passed_by_other, other_loss) in permutations(traced, 2):
+        if loss != other_loss and passed_by_other.isdisjoint(weights.trained) and passed & other.trains:
             yield from passed & other.trains
+            # A critic's branch for the state lies off the way of the actor's gradients.
+            yield from other.trains - weights.used_by(flow.upstream(weights.layers_using(optimizer.trains)))
 
 
 def _trace(flow: Flow, optimizer: Optimizer) -> tuple[set[int], set[int]]:
