@@ -64,7 +64,9 @@ def _interface(flow: Flow, training: Training, points: set[int], chosen: Chosen,
     use, options = chosen.use, chosen.options
     others = [other for _, other in chosen.alternatives]
     offered_inputs = [tensor for other in others for tensor in other.inputs]
-    offered_outputs = {tensor: why for other in others for tensor, why in other.option.outputs.items()}
+    # The many tensors of a state would crowd out the results.
+    results = (other.option.outputs for other in others if not (other.option.kind == "whole" and other.given))
+    offered_outputs = {tensor: why for outputs in results for tensor, why in outputs.items()}
     other_outputs = {**options.best.outputs, **offered_outputs, **options.other_outputs, **measures(flow, training)}
     result_nodes = dict.fromkeys(flow.nodes[index].name for index in flow.producers_of(use.option.outputs))
     cut = detector_cut(flow, use.needed)

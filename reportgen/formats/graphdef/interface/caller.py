@@ -63,8 +63,8 @@ def _is_one_example(port: Port) -> bool:
 
 
 def _state(flow: Flow, inputs: list[Port], outputs: list[Port]) -> Iterator[CarriedState]:
-    pairs = carried_state(flow) if len(inputs) > 1 and len(outputs) > 1 else {}
     fetched = {port.index: port.name for port in outputs}
+    pairs = carried_state(flow, [port.index for port in inputs], fetched) if inputs[1:] and outputs[1:] else {}
     for port in inputs:
         yield from (
             CarriedState(port.name, fetched[tensor]) for tensor in pairs.get(port.index, ()) if tensor in fetched

@@ -48,6 +48,8 @@ def choose(flow: Flow, training: Training, points: set[int], stated: ModelSettin
         if stated.alternative:
             raise ModelError("The settings give both outputs and an alternative. Keep one of the two.")
         option = replace(options.best, outputs={_named(flow, name): _STATED for name in stated.outputs})
+        if option.outputs.keys() != options.best.outputs.keys():  # a state is only fed if it is also fetched
+            option = replace(option, inner_inputs={})
         return Chosen(_use(flow, option, points, list(shapes)), "settings", shapes, options, [])
     uses = _numbered(flow, options, points)
     if stated.alternative >= len(uses):
@@ -78,7 +80,7 @@ def _still_decodes(flow: Flow, cut: Use) -> bool:
 def _use(flow: Flow, option: Option, points: set[int], stated: list[int]) -> Use:
     signature = option.signature
     signed = dict.fromkeys(signature.inputs.values(), f"In signature {signature.key}.") if signature else {}
-    given = signed | dict.fromkeys(option.inner_inputs, "The network starts here.") | dict.fromkeys(stated, _STATED)
+    given = signed | option.inner_inputs | dict.fromkeys(stated, _STATED)
     if signature and len(given) == len(signed) and option.outputs.keys() == set(signature.outputs.values()):
         return Use(option, list(signed), given, flow.needed_for(option.outputs, signed))
     points = points.union(given)

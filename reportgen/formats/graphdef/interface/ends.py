@@ -1,16 +1,14 @@
 """The nodes that someone might fetch from a graph, each with what it takes to compute it."""
 
 import re
-from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from reportgen.core.ops import family
-from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import SHAPE_OPS, Flow, bits
-from reportgen.formats.graphdef.interface.heads import COPIES
-from reportgen.formats.graphdef.interface.names import named_by_hand
-from reportgen.formats.graphdef.interface.predictions import PROBABILITY_OPS, find_predictions, regroups
+from reportgen.formats.graphdef.interface.heads import COPIES, through_copies
+from reportgen.formats.graphdef.interface.names import is_in_cell, is_in_one_direction, named_by_hand
+from reportgen.formats.graphdef.interface.predictions import PROBABILITY_OPS, find_codes, find_predictions, regroups
 from reportgen.formats.graphdef.interface.training import Training
 
 MOST_ENDS = 256
@@ -19,6 +17,7 @@ DECISIONS = r"ArgM(ax|in)|TopK(V2)?"
 CONTROL_CALLS = ("While", "StatelessWhile", "If", "StatelessIf")
 _NEVER_RESULTS = re.compile(r"QuantizeV2|TensorArray(?!Gather|Concat)\w*|CheckNumerics|StopGradient|NoOp")
 _OWN_COLLECTIONS = re.compile(r"\w*(_ops?|summaries|losses|variables|step|initializer|filepaths|iterators)|.*/.*")
+_RESTACKING = frozenset({"Transpose", "ReverseSequence", "ReverseV2"})
 _MOST_SPARE_CONSTANTS = 8
 
 
@@ -48,6 +47,7 @@ class Landmarks:
         self.results = self.fetchable & flow.learned or self.fetchable
         self.tail = self.results - training.before_layers
         self.predictions = find_predictions(flow, training)
+        self.codes = find_codes(flow, training) & self.results
         self.named = named_by_hand(flow, self.fetchable)
 
     @cached_property
@@ -66,19 +66,29 @@ class Landmarks:
         groups = [{by_name[node] for name in names if (node := name.partition(":")[0]) in by_name} for names in chosen]
         return {index for group in groups if len(group - self.tail) <= 1 for index in group}
 
+    @cached_property
+    def probabilities(self) -> set[int]:
+        """A recurrent cell's gates are none."""
+        flow = self._flow
+        by_hand = (
+            index for index in self.in_tail("(Real)?Div") if list(map(flow.op, flow.parents[index])) == ["Exp", "Sum"]
+        )
+        return {index for index in (*self.in_tail("|".join(PROBABILITY_OPS)), *by_hand) if not is_in_cell(flow, index)}
+
     def in_tail(self, pattern: str) -> set[int]:
         return self.tail.intersection(self._flow.matching(pattern))
 
     def candidates(self) -> list[int]:
         """The likeliest kinds first, in case there are too many."""
         flow = self._flow
-        readouts = self.in_tail("|".join([DECODERS, DECISIONS, "LogSoftmax", *PROBABILITY_OPS]))
+        readouts = self.in_tail(f"{DECODERS}|{DECISIONS}|LogSoftmax") | self.probabilities
         wrappers = readouts | {index for index in self.unread if flow.op(index) == "Transpose"}
-        products = (index for index in self.predictions.ends | self._scored() if flow.op(index) == "Mul")
-        earlier = {parent for index in (*wrappers, *products) for parent in flow.parents[index]} & self.results
-        plain = (
-            set(map(self._in_final_form, readouts)) | earlier | self._scored() | self._watched()
-        ) - self._training.errors
+        wrappers.update(index for index in self.predictions.ends | self.scored if flow.op(index) == "Mul")
+        wrappers.update(index for index in self.predictions.ends if flow.op(index) in ("Reshape", "Squeeze"))
+        earlier = {parent for index in wrappers for parent in flow.parents[index]} & self.results
+        clipped = self.in_tail("ClipByValue|Maximum") - self._training.taught
+        plain = set(map(self._in_final_form, readouts)) | earlier | clipped | self.codes | self.scored | self._watched()
+        plain -= self._training.errors
         plain -= self.predictions.pieces - readouts
         predicted = self.predictions.ends | self.predictions.reassembled
         kinds = (self.collected, self.unread, predicted & self.results, self.named & self.results, plain)
@@ -95,15 +105,19 @@ class Landmarks:
 
     def _is_plumbing(self, index: int) -> bool:
         op = self._flow.op(index)
-        return op in CONTROL_CALLS or bool(_NEVER_RESULTS.fullmatch(op))
+        is_spare_step = (
+            is_in_cell(self._flow, index) and not self._flow.is_frozen and index not in self._training.taught
+        )
+        return is_spare_step or op in CONTROL_CALLS or bool(_NEVER_RESULTS.fullmatch(op))
 
     def _in_final_form(self, index: int) -> int:
         """A softmax is often taken over rows, which then get their shape back."""
         following = self.results.intersection(self._flow.value_children(index)) - self._training.errors
-        shaped = [child for child in following if self._flow.op(child) in ("Squeeze", "Reshape")]
+        shaped = [child for child in following if self._flow.op(child) in ("Squeeze", "Reshape", "ExpandDims")]
         return shaped[0] if len(shaped) == 1 and not regroups(self._flow, index, shaped[0]) else index
 
-    def _scored(self) -> set[int]:
+    @cached_property
+    def scored(self) -> set[int]:
         """What a metric or a distance takes up."""
         flow = self._flow
         comparing = (index for index in self._training.comparisons if flow.op(index) in ("Equal", "Sub"))
@@ -119,11 +133,32 @@ class Landmarks:
         flow = self._flow
         is_condition = flow.tensors[flow.nodes[leaf].outputs[0]].dtype == "bool"
         steers = leaf not in self.results and (is_condition or leaf not in self._from_values)
-        if steers or flow.op(leaf) in SHAPE_OPS or _NEVER_RESULTS.fullmatch(flow.op(leaf)):
+        is_check = is_condition and flow.op(leaf) == "Merge"
+        if (
+            steers
+            or is_check
+            or self._is_spare_sequence(leaf)
+            or flow.op(leaf) in SHAPE_OPS
+            or _NEVER_RESULTS.fullmatch(flow.op(leaf))
+        ):
             return leaf not in self.named
         # TensorFlow gives each variable of a loop a way out. They are results only if none is used.
         loop = self._loop_left_by(leaf)
         return loop is not None and (loop in self._used_loops or leaf not in self.results)
+
+    def _is_spare_sequence(self, leaf: int) -> bool:
+        """A recurrent layer stacks the results of all its steps, even if only its last state is trained on."""
+        flow = self._flow
+        if flow.op(leaf) == "ConcatV2" and not flow.is_frozen:  # of an unrolled step's two directions
+            return sum(is_in_one_direction(flow, parent) for parent in flow.parents[leaf]) > 1
+        stacks = (index for index in through_copies(flow, leaf, _RESTACKING) if "TensorArrayGather" in flow.op(index))
+        return any(
+            self._loop_left_by(way_out) in self._taught_loops for index in stacks for way_out in flow.parents[index]
+        )
+
+    @cached_property
+    def _taught_loops(self) -> set[int | None]:
+        return {self._loop_left_by(index) for index in self._training.taught.intersection(self._flow.matching("Exit"))}
 
     @cached_property
     def _from_values(self) -> set[int]:
@@ -195,8 +230,3 @@ def results_of(flow: Flow, index: int) -> list[int]:
         return node.outputs[:-1]
     has_statistics = family(node.op) in ("normalization", "quantization") or node.op.endswith("Merge")
     return node.outputs[:1] if has_statistics else node.outputs
-
-
-def through_copies(flow: Flow, index: int, ops: Container[str] = ("Identity", "Reshape", "Squeeze")) -> Iterator[int]:
-    """The node, and those of which it is only a copy."""
-    yield from reach([index], lambda node: flow.parents[node][:1] if flow.op(node) in ops else ())

@@ -1,6 +1,9 @@
 """Where a head of the network ends, when post-processing carries on from it."""
 
+from collections.abc import Container, Iterator
+
 from reportgen.core.ops import family
+from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import Flow
 
 COPIES = frozenset({"Identity", "Squeeze", "Reshape", "Transpose", "ConcatV2", "BiasAdd", "Dequantize"})
@@ -48,3 +51,8 @@ def _finishes(flow: Flow, index: int, path: list[int]) -> bool:
         is_residual = node.op.startswith("Add") and flow.dynamic.issuperset(flow.parents[index])
         return is_residual or any(parent in flow.weighted for parent in flow.parents[index])
     return node.op in COPIES or node.op.startswith("FakeQuant") or family(node.op) in ("activation", "normalization")
+
+
+def through_copies(flow: Flow, index: int, ops: Container[str] = ("Identity", "Reshape", "Squeeze")) -> Iterator[int]:
+    """The node, and those of which it is only a copy."""
+    yield from reach([index], lambda node: flow.parents[node][:1] if flow.op(node) in ops else ())

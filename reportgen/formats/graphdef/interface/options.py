@@ -1,15 +1,16 @@
 """The ways to use a graph, best first: its signatures, or the readings of its structure, and the cuts inside them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 
 from reportgen.core.model import Signature
 from reportgen.core.record.graphs import AlternativeKind, Confidence
 from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.cuts import find_cuts
-from reportgen.formats.graphdef.interface.ends import MOST_ENDS, Landmarks, results_of, through_copies
+from reportgen.formats.graphdef.interface.ends import MOST_ENDS, Landmarks, results_of
 from reportgen.formats.graphdef.interface.evidence import Sign, confidence, for_and_against
+from reportgen.formats.graphdef.interface.heads import through_copies
 from reportgen.formats.graphdef.interface.predictions import PROBABILITY_OPS
 from reportgen.formats.graphdef.interface.ranking import Ranking, Reading
 from reportgen.formats.graphdef.interface.training import Training
@@ -29,7 +30,7 @@ class Option:
     kind: AlternativeKind
     title: str
     outputs: Choice
-    inner_inputs: list[int] = field(default_factory=list)
+    inner_inputs: Choice = field(default_factory=dict)
     signature: Signature | None = None
 
 
@@ -66,7 +67,8 @@ def find_options(flow: Flow, training: Training, points: set[int]) -> Options:
 
 def cut_options(flow: Flow, needed: set[int], outputs: list[int]) -> Iterator[Option]:
     for cut in find_cuts(flow, needed, outputs):
-        yield Option("cut", cut.title, dict.fromkeys(cut.outputs, "The network ends here."), cut.inner_inputs)
+        starts = dict.fromkeys(cut.inner_inputs, "The network starts here.")
+        yield Option("cut", cut.title, dict.fromkeys(cut.outputs, "The network ends here."), starts)
 
 
 def _signed(signature: Signature) -> Option:
@@ -85,26 +87,27 @@ def _guess(flow: Flow, leaves: list[int]) -> Options:
 
 
 def _ranked(flow: Flow, ranking: Ranking, readings: list[Reading]) -> Options:
-    distinct: dict[frozenset[int], Reading] = {}
-    for reading in readings:  # a plain copy has the same values
-        distinct.setdefault(frozenset(flow.origin(tensor).index for tensor in ranking.outputs(reading)), reading)
+    distinct: dict[frozenset[Hashable], Reading] = {}
+    for reading in readings:
+        tensors = (*ranking.outputs(reading), *reading.extra.feeds)
+        distinct.setdefault(frozenset(_value(flow, tensor) for tensor in tensors), reading)
     best, *others = distinct.values()
     fed = frozenset[int]().union(*(end.inputs for end in best.ends))
     ends = sorted(ranking.ends, key=lambda end: not end.inputs <= fed)
     reasons = {tensor: _reason(ranking.signs[end.node]) for end in ends for tensor in results_of(flow, end.node)}
 
     def outputs(reading: Reading) -> Choice:
-        return {tensor: reasons.get(tensor, "The state for the next call.") for tensor in ranking.outputs(reading)}
+        return {tensor: reading.extra.fetches.get(tensor) or reasons[tensor] for tensor in ranking.outputs(reading)}
 
     alternatives = []
     titles = Counter[str]()
     for other in others:
         kind, title = _relation(flow, other, best)
-        if Sign.DROPS_STATE in other.shares and other.nodes != best.nodes:
+        if other.extra.fault and other.nodes != best.nodes:
             continue
         titles[title] += 1
         if titles[title] <= _MOST_OF_A_KIND:
-            alternatives.append(Option(kind, title, outputs(other)))
+            alternatives.append(Option(kind, title, outputs(other), other.extra.feeds))
     # Where the evidence cannot tell two copies of a network apart, either gives the same answers.
     rival = next(
         (other.shares for other in others if (other.weights, other.shares) != (best.weights, best.shares)), None
@@ -112,13 +115,24 @@ def _ranked(flow: Flow, ranking: Ranking, readings: list[Reading]) -> Options:
     noise = {
         tensor for end in ranking.ends if _is_noise(ranking.signs[end.node]) for tensor in results_of(flow, end.node)
     }
+    values = {_value(flow, tensor) for tensor in outputs(best)}
+    noise.update(tensor for tensor in reasons if _value(flow, tensor) in values)
     return Options(
-        _prediction(outputs(best)),
+        replace(_prediction(outputs(best)), inner_inputs=best.extra.feeds),
         alternatives,
         {tensor: reason for tensor, reason in reasons.items() if tensor not in noise},
         confidence(best.shares, rival),
         *for_and_against(best.shares),
     )
+
+
+def _value(flow: Flow, tensor: int) -> Hashable:
+    """Equal for a tensor and its plain copies, and for a sum or a product that is written twice."""
+    origin = flow.origin(tensor).index
+    for node in (flow.nodes[index] for index in flow.producers_of([origin])):
+        if node.op in ("Add", "AddV2", "Mul"):
+            return node.op, frozenset(node.inputs)
+    return origin
 
 
 def _is_noise(signs: frozenset[Sign]) -> bool:
@@ -134,6 +148,8 @@ def _reason(signs: frozenset[Sign]) -> str:
 
 def _relation(flow: Flow, other: Reading, best: Reading) -> tuple[AlternativeKind, str]:
     new = [end for end in other.ends if end.node not in best.nodes]
+    if other.nodes == best.nodes and other.extra.feeds:
+        return "whole", "With the state carried from call to call"
     if not new:
         return "part", "Some of the outputs" if other.nodes < best.nodes else "Without the state"
     if other.nodes > best.nodes:

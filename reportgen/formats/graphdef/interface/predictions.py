@@ -8,7 +8,7 @@ from reportgen.core.model import elements
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.heads import finish_head
-from reportgen.formats.graphdef.interface.names import LOSS_NAME
+from reportgen.formats.graphdef.interface.names import LOSS_NAME, in_scope_of_measure, scope
 from reportgen.formats.graphdef.interface.training import Training
 
 PROBABILITY_OPS = frozenset({"Softmax", "Sigmoid"})
@@ -49,7 +49,7 @@ def find_predictions(flow: Flow, training: Training) -> Predictions:
         elif head in training.layers:
             ends.add(finish_head(flow, head))
     pieces, reassembled = set[int](), set[int]()
-    for end in ends:
+    for end in ends - judged:
         own = _pieces(flow, end, training)
         pieces |= own
         reassembled.update(index for index in own if _is_rejoined(flow, index, end))
@@ -95,6 +95,8 @@ def _bottlenecks(flow: Flow, head: int, way: set[int], training: Training) -> li
         if not waiting:
             break
         _, index = heapq.heappop(waiting)
+        if flow.op(index) == "LogSoftmax" and _is_activation_of(flow, index, head):
+            return [*path, index]
         if flow.op(index) in _LOGARITHMS:
             return _up_to_probabilities(flow, path)
         if index in training.loss or index in training.errors or index in training.layers:
@@ -104,6 +106,10 @@ def _bottlenecks(flow: Flow, head: int, way: set[int], training: Training) -> li
                 break
             path.append(index)
     return path
+
+
+def _is_activation_of(flow: Flow, index: int, layer: int) -> bool:
+    return scope(flow, index) == scope(flow, layer) != "" and not in_scope_of_measure(flow, layer)
 
 
 def _up_to_probabilities(flow: Flow, path: list[int]) -> list[int]:
@@ -121,9 +127,22 @@ def _trimmed(flow: Flow, path: list[int], for_critic: bool) -> list[int]:
     for last in range(len(path) - 1, 0, -1):
         node = flow.nodes[path[last]]
         named_as_loss = names_tell and LOSS_NAME.search(node.name)
-        if not (node.op in preparing or named_as_loss or regroups(flow, path[last - 1], path[last])):
+        is_pictured = node.op != "ConcatV2" and "ImageSummary" in map(flow.op, flow.children[path[last]])
+        prepares = node.op in preparing or regroups(flow, path[last - 1], path[last])
+        if not named_as_loss and (is_pictured or not prepares):
             return path[: last + 1]
     return path[:1]
+
+
+def find_codes(flow: Flow, training: Training) -> set[int]:
+    """The narrowest point of a network that is trained without labels or a critic, as an autoencoder is."""
+    if training.labels or training.critics or not training.weights.optimizers:
+        return set()
+    inner = {parent for layer in training.layers & training.taught for parent in flow.parents[layer]} & flow.learned
+    sizes = {index: elements((flow.shape_of(index) or [None, None])[1:]) for index in inner - flow.in_control_flow}
+    least = min(filter(None, sizes.values()), default=None)
+    narrowest = {index for index, size in sizes.items() if least and size == least}
+    return narrowest - flow.ahead_of(narrowest)
 
 
 def regroups(flow: Flow, before: int, after: int) -> bool:

@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from reportgen.core.model import elements, is_open
 from reportgen.core.ops import DETECTION_OP
 from reportgen.formats.graphdef.flow import RANDOM_UNIFORM, Flow
-from reportgen.formats.graphdef.interface.ends import DECISIONS, DECODERS, End, Landmarks, through_copies
+from reportgen.formats.graphdef.interface.ends import DECISIONS, DECODERS, End, Landmarks
 from reportgen.formats.graphdef.interface.evidence import SETS_ASIDE, Sign
+from reportgen.formats.graphdef.interface.heads import through_copies
 from reportgen.formats.graphdef.interface.inputs import is_from_pipeline
-from reportgen.formats.graphdef.interface.names import suggests_measure, suggests_result
-from reportgen.formats.graphdef.interface.predictions import PROBABILITY_OPS, regroups
+from reportgen.formats.graphdef.interface.names import in_scope_of_measure, is_moment, suggests_measure, suggests_result
+from reportgen.formats.graphdef.interface.predictions import regroups
 from reportgen.formats.graphdef.interface.roles import uses_batch_statistics
 from reportgen.formats.graphdef.interface.training import LOSS_OPS, Training
+from reportgen.formats.graphdef.interface.twins import superseded
 
 SUPPRESSION = rf"\w*NonMaxSuppression\w*|{DETECTION_OP}"
 _REDUCTIONS = frozenset({"Sum", "Mean", "Max", "Min", "Prod"})
@@ -28,9 +30,15 @@ def find_signs(flow: Flow, training: Training, marks: Landmarks, ends: list[End]
         | _readouts(flow, training, marks, ends)
         | _parts(flow, training, marks, ends)
     )
+    showing[Sign.SUPERSEDED] = superseded(flow, [end for end in ends if _may_have_twin(end, showing)])
     aside = set[int]().union(*(showing.get(sign, ()) for sign in SETS_ASIDE))
     showing |= _beside_others(flow, marks, [end for end in ends if end.node not in aside], showing)
     return {end.node: frozenset(sign for sign, nodes in showing.items() if end.node in nodes) for end in ends}
+
+
+def _may_have_twin(end: End, showing: Showing) -> bool:
+    """Two generators that are built alike translate in opposite directions."""
+    return not any(end.node in showing[sign] for sign in (Sign.GENERATED, Sign.UNTRAINED, Sign.UNSAVED))
 
 
 def _recorded(flow: Flow, training: Training, marks: Landmarks, ends: list[End]) -> Showing:
@@ -53,18 +61,26 @@ def _readouts(flow: Flow, training: Training, marks: Landmarks, ends: list[End])
     in_loops = flow.downstream(flow.in_control_flow.intersection(picks) & flow.learned)
     whole_numbers = {end.node for end in ends if _dtype(flow, end.node).startswith(("int", "uint", "string"))}
     decoded = flow.downstream(marks.in_tail(f"{DECODERS}|{SUPPRESSION}")) | (in_loops & whole_numbers)
+    decoded |= _sampled(flow, training, marks)
     transcribed = {end.layers for end in ends if flow.op(end.node).startswith("CTC")}
-    probabilities = {index for index in marks.tail if flow.op(index) in PROBABILITY_OPS}
+    decisions = flow.downstream(marks.tail.intersection(picks)) & whole_numbers - decoded
     return {
         Sign.PREDICTION: marks.predictions.ends,
         Sign.UNFINISHED: marks.predictions.unfinished - marks.predictions.ends,
-        Sign.PIECE: marks.predictions.pieces | {end.node for end in ends if _is_for_the_loss(flow, training, end.node)},
+        Sign.PIECE: marks.predictions.pieces | _for_the_loss(flow, training, marks),
+        Sign.FOR_A_METRIC: _for_a_metric(flow, training, marks, ends),
         Sign.UNDECODED: {end.node for end in ends if end.layers in transcribed} - decoded,
         Sign.DECODED: decoded | marks.predictions.reassembled,
-        Sign.DECISION: flow.downstream(marks.tail.intersection(picks)) & whole_numbers - decoded,
-        Sign.PROBABILITIES: {end.node for end in ends if _holds(flow, end.node, probabilities)},
+        Sign.DECISION: decisions,
+        Sign.SHOWN: _only_shown(flow, training, decisions),
+        Sign.PROBABILITIES: {end.node for end in ends if _holds(flow, end.node, marks.probabilities)},
         Sign.STATISTIC: {end.node for end in ends if _sums_up(flow, end.node)} - decoded,
     }
+
+
+def _only_shown(flow: Flow, training: Training, nodes: set[int]) -> set[int]:
+    pictured = flow.upstream(flow.matching("ImageSummary")) & nodes
+    return pictured - flow.upstream(training.objectives) if pictured else set()
 
 
 def _holds(flow: Flow, index: int, probabilities: set[int]) -> bool:
@@ -72,8 +88,27 @@ def _holds(flow: Flow, index: int, probabilities: set[int]) -> bool:
     return not _is_lined_up(flow, index) and not probabilities.isdisjoint(through_copies(flow, index))
 
 
-def _is_for_the_loss(flow: Flow, training: Training, index: int) -> bool:
-    return index in training.taught and index not in training.before_layers and _is_lined_up(flow, index)
+def _sampled(flow: Flow, training: Training, marks: Landmarks) -> set[int]:
+    """What is drawn from a distribution that the last layers describe."""
+    noise = flow.until_network(flow.matching("RandomStandardNormal|RandomGamma"))
+    return flow.downstream((noise & marks.tail) - training.taught) & marks.unread
+
+
+def _for_the_loss(flow: Flow, training: Training, marks: Landmarks) -> set[int]:
+    taught = training.taught & marks.tail
+    lined_up = {index for index in taught if _is_lined_up(flow, index)}
+    joined = flow.downstream(lined_up & flow.downstream(marks.predictions.ends)) & taught
+    return lined_up | (joined - marks.predictions.ends - marks.predictions.reassembled)
+
+
+def _for_a_metric(flow: Flow, training: Training, marks: Landmarks, ends: list[End]) -> set[int]:
+    """Unless the last layer lies in such a scope too."""
+    return {
+        end.node
+        for end in ends
+        if in_scope_of_measure(flow, end.node) and end.node not in marks.unread
+        if not any(in_scope_of_measure(flow, layer) for layer in end.layers - training.before_layers)
+    }
 
 
 def _is_lined_up(flow: Flow, index: int) -> bool:
@@ -85,10 +120,12 @@ def _dtype(flow: Flow, index: int) -> str:
 
 
 def _sums_up(flow: Flow, index: int) -> bool:
-    if flow.is_frozen or (shape := flow.shape_of(index)) is None or len(shape) > 1:
+    if flow.is_frozen:
         return False
+    shape = flow.shape_of(index)
     origins = through_copies(flow, index, ("Identity", "Neg", "Sqrt"))
-    return not _REDUCTIONS.isdisjoint(map(flow.op, origins))
+    is_small = shape is not None and len(shape) <= 1
+    return is_moment(flow, index) or (is_small and not _REDUCTIONS.isdisjoint(map(flow.op, origins)))
 
 
 def _parts(flow: Flow, training: Training, marks: Landmarks, ends: list[End]) -> Showing:
@@ -97,17 +134,24 @@ def _parts(flow: Flow, training: Training, marks: Landmarks, ends: list[End]) ->
     taught_weights = weights.used_by(training.layers & training.taught)
     copies = {layer for layer in training.layers - training.taught if weights.used_by([layer]) & taught_weights}
     judged = {end.weights for end in ends if end.node in marks.predictions.judged}
-    spared = {index for index in marks.named if flow.op(index) == "Identity"} - flow.downstream(training.critics)
+    spared = {index for index in marks.named if _is_meant_as_result(flow, index)} - flow.downstream(training.critics)
+    sampled = _sampled(flow, training, marks)
     return {
         Sign.INFERENCE_COPY: {end.node for end in ends if not copies.isdisjoint(end.layers)},
         Sign.GENERATED: {end.node for end in ends if end.weights in judged} - training.errors,
+        Sign.CODE: marks.codes,
         Sign.JUDGES: training.errors - spared,
         Sign.UNTRAINED: {end.node for end in ends if end.weights and end.weights.isdisjoint(weights.trained)},
         Sign.BYPASSES: {end.node for end in ends if end.node not in marks.results},
         Sign.FROM_PIPELINE: {end.node for end in ends if any(is_from_pipeline(flow, fed) for fed in end.inputs)},
         Sign.TRAINING_MODE: flow.downstream(_always_training(flow)),
-        Sign.BASELINE: _baselines(flow, training, ends),
+        Sign.BASELINE: _baselines(flow, training, [end for end in ends if end.node not in sampled]),
     }
+
+
+def _is_meant_as_result(flow: Flow, index: int) -> bool:
+    """A difference may be what is asked for, such as the distance between two sentences."""
+    return flow.op(index) == "Identity" or (suggests_result(flow, index) and not in_scope_of_measure(flow, index))
 
 
 def _always_training(flow: Flow) -> set[int]:
@@ -150,8 +194,10 @@ def _weighs_log_probabilities(flow: Flow, training: Training) -> bool:
 def _beside_others(flow: Flow, marks: Landmarks, ends: list[End], showing: Showing) -> Showing:
     """How each stands to the other likely ends."""
     generated = showing[Sign.GENERATED]
-    finals = (marks.unread | showing[Sign.PROBABILITIES] | showing[Sign.NAMED_AS_RESULT]) - showing[Sign.PIECE]
-    depths = {end.layers for end in ends}
+    finished = (showing[sign] for sign in (Sign.PROBABILITIES, Sign.NAMED_AS_RESULT, Sign.SHOWN))
+    finals = marks.unread.union(*finished) - showing[Sign.PIECE]
+    measuring = showing[Sign.PIECE] | showing[Sign.FOR_A_METRIC]
+    depths = {end.layers for end in ends if end.node not in measuring}
     early = {end.node for end in ends if any(end.layers < other for other in depths)}
     auxiliary = {end.layers for end in ends if any(_is_auxiliary(flow, end, other) for other in ends)}
     return {

@@ -7,12 +7,14 @@ from reportgen.core.model import Part
 from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import Flow
 from reportgen.formats.graphdef.interface.critics import find_critics
-from reportgen.formats.graphdef.interface.names import LOSS_NAME
+from reportgen.formats.graphdef.interface.heads import through_copies
+from reportgen.formats.graphdef.interface.names import LOSS_NAME, is_moment
 from reportgen.formats.graphdef.interface.roles import describe_feed
 from reportgen.formats.graphdef.interface.weights import LayerWeights, find_weights
 
 LOSS_OPS = r"(Sparse)?SoftmaxCrossEntropyWithLogits|CTCLoss(V2)?|InTopK(V2)?|\w+CandidateSampler"
 _LENGTH_OPERANDS = frozenset({"sequence_length", "seq_lengths"})
+_AROUND_A_MEAN = frozenset({"StopGradient", "Reshape", "ExpandDims"})
 _MAGNITUDES = frozenset({"Square", "Abs", "Pow", "L2Loss"})
 
 
@@ -113,9 +115,16 @@ def _differences(flow: Flow, tail: set[int]) -> set[int]:
     def is_error(index: int) -> bool:
         operands = [parent for parent in flow.parents[index] if parent in flow.dynamic and flow.shape_of(parent) != []]
         measured = flow.op(index) != "Sub" or not _MAGNITUDES.isdisjoint(map(flow.op, flow.children[index]))
-        return len(operands) == 2 and measured
+        return len(operands) == 2 and measured and not _centres(flow, index)
 
     return set(filter(is_error, tail.intersection(flow.matching("Sub|SquaredDifference")) & flow.learned))
+
+
+def _centres(flow: Flow, difference: int) -> bool:
+    """A normalization takes a tensor's own mean from it."""
+    operands = flow.parents[difference]
+    means = (index for index in through_copies(flow, operands[-1], _AROUND_A_MEAN) if flow.op(index) == "Mean")
+    return is_moment(flow, difference) or any(operands[0] in flow.parents[mean] for mean in means)
 
 
 def _objectives(flow: Flow, has_gradients: bool) -> set[int]:

@@ -255,7 +255,7 @@ def test_training_graph_with_batch_statistics_and_moving_averages(tmp_path):
 @needs_corpus
 def test_prediction_behind_a_crf_loss(corpus_site):
     record = records_of(corpus_site)["graphs/tfnet_lstm_crf_ner.meta"]
-    assert [port["name"] for port in record["outputs"]] == ["proj/Reshape_1"]
+    assert [port["name"] for port in record["outputs"]] == ["proj/Reshape_1", "transitions"]
     assert {port["name"] for port in record["inputs"]} == {
         "word_ids",
         "sequence_lengths",

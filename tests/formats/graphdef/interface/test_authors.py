@@ -12,7 +12,7 @@ from tests.formats.graphdef.interface.reading import ends_of, names
 from tests.support import CASES, MORE_GRAPHS, needs_cases, needs_more_graphs
 
 # Their authors fetch fewer nodes, or earlier ones. Each with the number of other outputs that it takes to cover those.
-INEXACT = {"graphs/ffn_fib25.meta": 1, "graphs/portrait_deeplab_quant.pb": 0, "graphs/retinexnet_relight.meta": 6}
+INEXACT = {"graphs/ffn_fib25.meta": 1, "graphs/portrait_deeplab_quant.pb": 0, "graphs/retinexnet_relight.meta": 5}
 RIGHT_ENDS = {
     "gan": (["z"], ["image"]),
     "many_copies": (["z"], ["Tanh"]),
@@ -38,11 +38,11 @@ def test_more_graphs_agree_with_their_authors():
     for source, expected in json.loads((MORE_GRAPHS / "graph-io.json").read_text()).items():
         report = read_model(MORE_GRAPHS / source)
         inputs, outputs = ends_of(report)
-        with_default = {node.name for node in report.graphs[0].nodes if node.op == "PlaceholderWithDefault"}
-        assert set(expected["inputs"]) <= set(inputs) <= with_default.union(expected["inputs"]), source
+        assert set(inputs) == set(expected["inputs"]), source
         if source in INEXACT:
             offered = outputs + names(report.interface.other_outputs)[: INEXACT[source]]
             assert nodes(expected["outputs"]) <= nodes(offered), source
+            assert report.interface.confidence != "high", source
         else:
             assert nodes(expected["outputs"]) == nodes(outputs), source
 

@@ -159,7 +159,8 @@ def test_moving_averages_and_loaders_are_not_listed(tmp_path):
 
 
 def test_confidence_follows_the_lead_and_the_doubts():
-    strong = {Sign.UNREAD: 1, Sign.NAMED: 1}
+    strong = {Sign.UNREAD: 1, Sign.NAMED_AS_RESULT: 1}
+    assert confidence({Sign.UNREAD: 1, Sign.PROBABILITIES: 1}, {Sign.PREDICTION: 1}) == "medium"
     assert confidence(strong, {Sign.PREDICTION: 1}) == "high"
     assert confidence(strong | {Sign.TRAINING_MODE: 1}, None) == "medium"
     assert confidence(strong, {Sign.UNREAD: 1}) == "medium"
