@@ -6,10 +6,10 @@ import pytest
 
 from reportgen import ModelError, read_model
 from tests.builders.graphs import v1
-from tests.formats.graphdef.interface import supervised, unsupervised
+from tests.formats.graphdef.interface import habits, supervised, unsupervised
 from tests.formats.graphdef.interface.reading import ends_of, names, written
 
-PROJECTS = supervised.PROJECTS + unsupervised.PROJECTS
+PROJECTS = supervised.PROJECTS + unsupervised.PROJECTS + habits.PROJECTS
 # Nothing in these says whether the classifier, or the logarithm, belongs to the loss.
 AMBIGUOUS = (supervised.face_embeddings, unsupervised.board_game_policy_and_value)
 
