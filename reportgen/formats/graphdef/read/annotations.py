@@ -16,6 +16,10 @@ def read_annotations(graph_def: Any, metagraph: Any) -> Annotations:
         {index: node.device for index, node in enumerate(graph_def.node) if node.device},
         dict(_features(graph_def)),
         None if metagraph is None else metagraph.saver_def.save_tensor_name,
+        {
+            function.signature.name: {node.device for node in function.node_def if node.device}
+            for function in graph_def.library.function
+        },
     )
 
 

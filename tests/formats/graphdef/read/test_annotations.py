@@ -5,6 +5,7 @@ import tensorflow as tf
 
 from reportgen.formats.graphdef.read.annotations import read_annotations
 from tests.builders.graphs import new_graph, v1
+from tests.formats.graphdef.interface.reading import report_of
 
 CONTEXT = {
     "age": tf.io.FixedLenFeature([2], tf.float32),
@@ -86,3 +87,13 @@ def test_collections_and_devices():
     annotations = read_annotations(metagraph.graph_def, metagraph)
     assert annotations.collections == {"predict": ["y:0"]}
     assert annotations.devices == {1: "/device:GPU:1"}
+
+
+def test_a_device_inside_a_function_is_a_need_of_its_caller(tmp_path):
+    @tf.function(autograph=False)
+    def pinned(x):
+        with tf.device("/device:GPU:1"):
+            return tf.tanh(x)
+
+    report = report_of(lambda: tf.identity(pinned(v1.placeholder(tf.float32, [1, 2])), "y"), tmp_path)
+    assert report.interface.caller.devices == ["/device:GPU:1"]
