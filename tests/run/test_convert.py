@@ -226,3 +226,8 @@ def test_scores_that_are_rounded_away_beside_boxes_differ(tmp_path, pixels, verd
     assert converted.verdict == verdict
     reasons = [suspect.reason for suspect in converted.verification.suspects]
     assert any("range of a joined output" in reason for reason in reasons) == (verdict == "differs")
+
+
+def test_checkpoint_in_a_folder_whose_name_is_a_pattern(tmp_path):
+    checkpoint(tmp_path / "run")
+    converts_equal((tmp_path / "run").rename(tmp_path / "run[1]") / "net.ckpt", tmp_path)

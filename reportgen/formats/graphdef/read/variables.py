@@ -1,6 +1,7 @@
 """The digest and statistics of each variable, from the graph's checkpoint."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,18 +38,21 @@ def attach_variables(model: Model, bodies: Sequence[Body], prefix: Path) -> int:
     # Such as the contents of a mutable table.
     others = {entry for entry, _ in restored if not entry.key.endswith(_NAMES_ONLY)}.difference(entries.values())
     try:
-        checkpoint = Checkpoint(prefix)
-        by_name = (
-            {} if restored else {storage: _Entry(tensor.name.encode(), b"") for storage, tensor in variables.items()}
-        )
-        weights = {
-            storage: _read(checkpoint, entry)
-            for storage, entry in (by_name | entries).items()
-            if entry.key in checkpoint
-        }
-        others = {entry for entry in others if entry.key in checkpoint}
-        tables = [_table(checkpoint, entry.key) for entry in others if entry.key.endswith(b"-keys")]
-        extras = [_read(checkpoint, entry) for entry in others if not entry.key.endswith((b"-keys", b"-values"))]
+        with chdir(prefix.parent):  # TensorFlow takes the path as a pattern, so a folder such as run[1] must stay out
+            checkpoint = Checkpoint(Path(prefix.name))
+            by_name = (
+                {}
+                if restored
+                else {storage: _Entry(tensor.name.encode(), b"") for storage, tensor in variables.items()}
+            )
+            weights = {
+                storage: _read(checkpoint, entry)
+                for storage, entry in (by_name | entries).items()
+                if entry.key in checkpoint
+            }
+            others = {entry for entry in others if entry.key in checkpoint}
+            tables = [_table(checkpoint, entry.key) for entry in others if entry.key.endswith(b"-keys")]
+            extras = [_read(checkpoint, entry) for entry in others if not entry.key.endswith((b"-keys", b"-values"))]
     except (OpError, RuntimeError, ValueError, IndexError):
         message = "TensorFlow cannot read the checkpoint with the variables' values. It may be cut short."
         model.findings.append(Finding("variables-damaged", "warning", message))
