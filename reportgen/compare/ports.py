@@ -18,7 +18,7 @@ def port_changes(sides: Sequence[Side], old: Report, new: Report) -> Iterator[Ch
     by_position = any(FORMATS[report.format].called_by_position for report in (old, new))
     had_defaults, defaults = _with_defaults(old), _with_defaults(new)
     for side in sides:
-        yield from _membership_changes(side, by_position, defaults)
+        yield from _membership_changes(side, by_position, had_defaults, defaults)
         for at, other in side.pairs.items():
             before, after = side.old[at], side.new[other]
             shapes = _comparable_shapes(before, after, same_inputs, bool(old.fingerprint and new.fingerprint))
@@ -39,17 +39,20 @@ def _with_defaults(report: Report) -> set[str]:
         node for node in graph.nodes if len(node.inputs) == 1 and graph.tensors[node.inputs[0]].kind == "constant"
     )
     copies = {tensor for node in copying for tensor in node.outputs}
-    return {port.name for port in report.inputs if port.index in copies and not port.key}
+    unfed = report.interface.other_inputs if report.interface else []
+    listed = {port.name for port in report.inputs if port.index in copies and not port.key}
+    return listed | {other.name for other in unfed if other.index in copies}
 
 
-def _membership_changes(side: Side, by_position: bool, defaults: set[str]) -> Iterator[Change]:
+def _membership_changes(side: Side, by_position: bool, had_defaults: set[str], defaults: set[str]) -> Iterator[Change]:
     pairs = side.pairs
     paired = set(pairs.values())
     for at, port in enumerate(side.old):
-        if at not in pairs:
+        # A switch that gains a default leaves the list of inputs, but can still be fed.
+        if at not in pairs and not (side.kind == "input" and port.name in defaults):
             yield Change(f"{side.kind}-removed", True, f"{side.title} {port_name(port)} was removed.")
     for at, port in enumerate(side.new):
-        if at not in paired:
+        if at not in paired and not (side.kind == "input" and port.name in had_defaults):
             is_optional = side.kind == "input" and port.name in defaults
             message = f"{side.title} {port_name(port)} was added{', with a default' if is_optional else ''}."
             yield Change(f"{side.kind}-added", not is_optional, message)

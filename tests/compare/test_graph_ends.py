@@ -30,11 +30,16 @@ def codes(old, new):
 
 @pytest.mark.parametrize(
     ("was", "now", "expected"),
-    [("fixed", "optional", []), ("fixed", "required", ["input-added"]), ("optional", "required", ["input-required"])],
+    [
+        ("fixed", "optional", []),
+        ("fixed", "required", ["input-added"]),
+        ("optional", "required", ["input-required"]),
+        ("required", "optional", []),
+    ],
 )
 def test_inputs_with_defaults(tmp_path, was, now, expected):
     new = graph(tmp_path / "new.pb", now)
-    assert [port.name for port in new.inputs] == ["x", "keep_prob"]
+    assert "keep_prob" in [port.name for port in (*new.inputs, *new.interface.other_inputs)]
     assert codes(graph(tmp_path / "old.pb", was), new) == expected
 
 
