@@ -7,7 +7,9 @@ from threading import Lock
 from msgspec.structs import replace
 
 from reportgen.discover.cards import CardFile, CardFinder
+from reportgen.discover.file import ModelFile
 from reportgen.discover.walk import Discovery
+from reportgen.limits import MIB
 from reportgen.run import tasks
 from reportgen.run.copies import Reader
 from reportgen.run.downloads import Downloads
@@ -19,6 +21,8 @@ from reportgen.site.cache import Cache, digest_if_readable, fingerprint, program
 from reportgen.site.folder import SiteFolder
 from reportgen.site.theme import load_theme
 from reportgen.site.verdicts import Verdicts
+
+_SLOW_TO_READ = 4 * MIB
 
 
 class Build:
@@ -58,13 +62,14 @@ class Build:
         """Hash what all keys share, at a time when this process would only wait."""
         self.key(None)
 
-    def warm_up(self) -> None:
-        """Once, have a worker get ready to render while another reads."""
+    def warm_up(self, first: ModelFile) -> None:
+        """Once, have a worker get ready to render while another reads the first file."""
+        # A large model's scales are written with numpy, and reading it leaves the time for that import.
+        modules = ["numpy"] if first.bytes > _SLOW_TO_READ else []
         with self._warming:
             if self.site and not self._warm_ups:
-                self._warm_ups.append(
-                    self.pool.warm_up(Task(partial(tasks.warm_up, self.theme), self.settings.timeout))
-                )
+                task = Task(partial(tasks.warm_up, self.theme), self.settings.timeout)
+                self._warm_ups.append(self.pool.warm_up(task, modules))
 
     def wait_until_warm(self) -> None:
         """Or a page might go to a worker that has yet to begin the same imports."""

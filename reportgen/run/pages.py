@@ -41,7 +41,7 @@ def report_on(build: Build, file: ModelFile) -> Outcome:
         build.verdicts.keep(earlier.verdict_keys)
         return Outcome(file.source, earlier, reused=True)
 
-    build.warm_up()
+    build.warm_up(file)
     read = build.reader.read(file, sha256)
     unit = Unit(failed=read.failed, verdict_keys=read.verdict_keys)
     note_consulted(unit, file.folder, read.consulted)

@@ -6,7 +6,7 @@ import itertools
 import os
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -93,14 +93,14 @@ class Pool:
             with contextlib.suppress(OSError):  # the first task will try again, and report it
                 self._workers[0] = WorkerProcess(self._temporary.name, _READING_MODULES)
 
-    def warm_up(self, task: Task[None]) -> Future[None]:
-        """Perform the task in a second worker, if there is room for one and it has not started."""
+    def warm_up(self, task: Task[None], modules: Sequence[str] = ()) -> Future[None]:
+        """Perform the task in a second worker, unless it runs already or may not. It imports the `modules` first."""
         future: Future[None] = Future()
         with self._lock:
             if self._closed or self.size == 1 or 1 in self._workers:
                 future.set_result(None)
             else:
-                self._begin(1, task, future)
+                self._begin(1, task, future, modules)
         return future
 
     def submit(self, task: Task[Result]) -> Future[Result]:
@@ -146,10 +146,10 @@ class Pool:
         while self._queues[is_heavy] and slot not in self._busy:
             self._begin(slot, *heapq.heappop(self._queues[is_heavy])[-2:])
 
-    def _begin(self, slot: int, task: Task[Result], future: Future[Result]) -> None:
+    def _begin(self, slot: int, task: Task[Result], future: Future[Result], modules: Sequence[str] = ()) -> None:
         try:
             if slot not in self._workers or not self._workers[slot].alive:
-                self._workers[slot] = WorkerProcess(self._temporary.name)
+                self._workers[slot] = WorkerProcess(self._temporary.name, modules)
             threading.Thread(target=self._perform, args=(slot, task, future), daemon=True).start()
         except (OSError, RuntimeError) as error:
             future.set_exception(_cannot_start(error))
