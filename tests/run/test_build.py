@@ -106,7 +106,7 @@ def test_long_tables_continue_in_a_listing(tmp_path):
     build(transformer(1200).save(tmp_path / "big.tflite"), tmp_path / "site")
     page = page_of(tmp_path / "site", "big.tflite")
     assert "node-0-1199" not in Page(page).ids
-    assert "node-0-1199" in Page(page.with_name("listing.html")).ids
+    assert "<tr><td>1199<td>encoder/layer_59/mlp/limit<td>TANH" in page.with_name("listing.html").read_text()
     assert broken_links(tmp_path / "site") == []
 
 
