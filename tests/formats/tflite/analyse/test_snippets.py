@@ -12,6 +12,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from reportgen import read_model, read_models
 from tests.builders import unusual
 from tests.builders.devices import int8_chain, open_image, precompiled, two_sizes
+from tests.builders.searches import two_searches
 from tests.builders.tflite import Builder, one_op
 from tests.support import INT8, SAMPLES, corpus_files
 
@@ -74,6 +75,15 @@ def test_pasted_python_prints_an_empty_result(read, tmp_path, monkeypatch):
     found = builder.op("WHERE", [above], [builder.tensor("found", [1, 1], "int64", shapeSignature=[-1, 1])])
     code = read(builder.ends([x], [found])).snippets["python"]
     assert pasted(code, tmp_path, monkeypatch)["output_0"].shape == (0, 1)
+
+
+def test_pasted_python_of_each_signature_prints_an_empty_result(read, tmp_path, monkeypatch):
+    uses = read(two_searches()).signature_uses
+    scopes = [pasted(use.snippets["python"], tmp_path, monkeypatch) for use in uses]
+    assert [(scope["outputs"]["found"].shape, scope["outputs"]["above"].shape) for scope in scopes] == [
+        ((0, 1), (4,)),
+        ((0, 1), (7,)),
+    ]
 
 
 def test_each_signature_has_its_code(read, tmp_path, monkeypatch):

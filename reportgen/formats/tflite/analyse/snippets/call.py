@@ -17,6 +17,7 @@ class Call:
     """None where it is called by position."""
     is_example_size: bool
     """Whether the open input shapes are our pick."""
+    subgraph: int = 0
 
     @property
     def output_names(self) -> list[str]:

@@ -39,7 +39,7 @@ def _call(model: TfliteModel, signature: Signature | None) -> Call:
     is_example_size = (signature.graph if signature else 0) in model.unsized_graphs
     if signature is None or (signature.graph == 0 and not signature.key):
         return Call(inputs, outputs, None, is_example_size)
-    return Call(inputs, outputs, signature.key, is_example_size)
+    return Call(inputs, outputs, signature.key, is_example_size, signature.graph)
 
 
 def _needs(model: TfliteModel, call: Call, ops: Mapping[str, str], cpu: Target | None) -> Iterator[str]:

@@ -34,6 +34,25 @@ def fetch(position):
 
 """
 
+_RUN = """
+def run(signature, subgraph, inputs):
+    runner = interpreter.get_signature_runner(signature)
+    try:
+        return runner(**inputs)
+    except ValueError:  # the runner refuses to hand over an empty result
+        details = runner.get_output_details()
+        if all(0 not in output["shape"] for output in details.values()):
+            raise
+    outputs = {}
+    for key, output in details.items():
+        if 0 in output["shape"]:
+            outputs[key] = np.empty(output["shape"], output["dtype"])
+        else:
+            outputs[key] = interpreter.get_tensor(output["index"], subgraph)
+    return outputs
+
+"""
+
 
 def python_snippet(call: Call, source: ModelSource, delegate: str | None, has_loop: bool) -> str:
     """On zeros, a loop may never end and a search may find nothing."""
@@ -42,8 +61,8 @@ def python_snippet(call: Call, source: ModelSource, delegate: str | None, has_lo
     lines += ["import numpy as np", f"from ai_edge_litert.interpreter import {names}", ""]
     if any(map(scaling, call.inputs)):
         lines += _QUANTIZE.split("\n")
-    if call.signature is None and any(map(_may_be_empty, call.outputs)):
-        lines += _FETCH.split("\n")
+    if any(map(_may_be_empty, call.outputs)):
+        lines += (_FETCH if call.signature is None else _RUN).split("\n")
     lines.append(_loading(source, delegate))
     maker = "np.ones" if has_loop or any(map(_may_be_empty, call.outputs)) else "np.zeros"
     lines += _by_position(call, maker) if call.signature is None else _by_signature(call, maker)
@@ -81,7 +100,10 @@ def _by_signature(call: Call, maker: str) -> Iterator[str]:
     for port in call.inputs:
         yield _data(port, maker)
         yield f"inputs[{port.key!r}] = {_as_stored(port)}"
-    yield from (f"outputs = interpreter.get_signature_runner({call.signature!r})(**inputs)", "")
+    if any(map(_may_be_empty, call.outputs)):
+        yield from (f"outputs = run({call.signature!r}, {call.subgraph}, inputs)", "")
+    else:
+        yield from (f"outputs = interpreter.get_signature_runner({call.signature!r})(**inputs)", "")
     yield from _results(call, [f"outputs[{port.key!r}]" for port in call.outputs])
 
 
