@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reportgen.execute.choosing import Choosing
 from reportgen.execute.feeding import Feeding, Feeds, require_finite, rows_of, usual_batch
 from reportgen.execute.ports import PortPair
 from reportgen.execute.samples import Samples, open_samples
-from reportgen.execute.selection import find_selection
+from reportgen.execute.selection import Choices, find_choices
 from reportgen.execute.slots import Slot, make_slot, switch_value
 from reportgen.execute.units import to_real
+from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import Array, Runner
 from reportgen.settings import ModelSettings
 
@@ -30,7 +32,7 @@ class Bench:
     ) -> None:
         self.reference, self.model = self._runners = runners
         self.inputs, self.slots, self.samples = inputs, slots, samples
-        self._selection = find_selection(self.reference, self.model)
+        self.choices = Choices()
         self._switches = [_switches(runner, inputs, side) for side, runner in enumerate(runners)]
         self._feedings = [Feeding(slots, side, samples) for side in range(len(runners))]
         fixed = [feeding.fixed_batch for feeding in self._feedings]
@@ -48,7 +50,7 @@ class Bench:
 
     def chosen(self, feeds: Feeds) -> dict[int, Array]:
         """What the reference takes over from the model, for a run with these feeds of the model."""
-        return self._selection.chosen(self.model, feeds) if self._selection else {}
+        return self.choices.chosen(self.reference, self.model, feeds)
 
     def outputs(self, number: int) -> Both:
         """Real values."""
@@ -102,4 +104,26 @@ def open_bench(reference: Runner, model: Runner, inputs: Sequence[PortPair], sta
     data = [pair for pair in inputs if _value(pair) is None and {pair.reference.role, pair.model.role} != {"optional"}]
     slots = [make_slot(runners, pair[:2]) for pair in data]
     with open_samples(slots, stated) as samples:
-        yield Bench(runners, inputs, slots, samples)
+        bench = Bench(runners, inputs, slots, samples)
+        with _following_choices(bench, has_labels=stated.labels is not None):
+            yield bench
+
+
+@contextmanager
+def _following_choices(bench: Bench, has_labels: bool) -> Iterator[None]:
+    """Meanwhile, the models end at the operands of their choosing ops too."""
+    runners = bench.reference, bench.model
+    sides = [Choosing(runner, [slot.ports[at].index for slot in bench.slots]) for at, runner in enumerate(runners)]
+    can_follow = bench.batches[0] == bench.batches[1] and all(side.nodes for side in sides)
+    try:
+        bench.choices = find_choices(sides, bench.feeds(0) if can_follow else None, has_labels)
+    except Refusal:  # it may yet run with its inner tensors closed
+        bench.choices = find_choices(sides, None, has_labels)
+    ends = [runner.outputs for runner in runners]
+    for at, runner in enumerate(runners):
+        runner.end_at(ends[at] + [pair[:2][at] for pair in bench.choices.operands])
+    try:
+        yield
+    finally:
+        for runner, outputs in zip(runners, ends, strict=True):
+            runner.end_at(outputs)

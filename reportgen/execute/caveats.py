@@ -18,13 +18,14 @@ _MUCH_CLIPPED = 0.25
 
 
 def caveats(bench: Bench, meters: Sequence[OutputMeter], agrees: bool) -> Iterator[str]:
+    yield from bench.choices.notes()
     if guessed := [pair for pair in bench.inputs if pair.basis == "values"]:
         pairs = some_of(f"{port_label(one)} with {port_label(other)}" for one, other, _ in guessed)
         yield f"Inputs of one shape were paired by trying each order: {pairs}."
     paired = {meter.pair.model.index for meter in meters}
     if further := [port_label(port) for port in bench.model.outputs if port.index not in paired]:
         yield f"The reference has no counterpart of these outputs, so they were not checked: {some_of(further)}."
-    measured = [meter for meter in meters if meter.kind != "exact" and meter.pair.model.key not in selection.SETTINGS]
+    measured = [meter for meter in meters if meter.kind != "exact" and not selection.is_setting(meter.pair.model.key)]
     if silent := [port_label(meter.pair.model) for meter in measured if not meter.difference.signal]:
         yield f"The reference gives nothing but zeros for {some_of(silent)}, so these samples show little."
     yield from _clipped_by_both(bench)

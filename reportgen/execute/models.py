@@ -12,7 +12,6 @@ from reportgen.core.ports import make_ports
 from reportgen.core.record.ports import Port
 from reportgen.core.text import some_of, value_text
 from reportgen.discover.locate import locate_model
-from reportgen.execute import selection
 from reportgen.execute.opening import open_model, require_signature
 from reportgen.formats.runner import Runner
 from reportgen.settings import ModelSettings
@@ -42,9 +41,6 @@ def open_both(
                 "The boxes and scores were compared before the detection op, whose options are the same in both. "
                 "After it, the least error reorders them."
             )
-        if found := selection.find_selection(reference, model):
-            found.end_at_operands_too(reference, model)
-            notes.append(selection.NOTE)
         yield reference, model, notes
 
 

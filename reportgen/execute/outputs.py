@@ -10,6 +10,7 @@ from reportgen.core.text import shape_text
 from reportgen.errors import UsageError
 from reportgen.execute.difference import Difference, numbers, power
 from reportgen.execute.ports import PortPair
+from reportgen.execute.selection import Choices
 from reportgen.execute.slots import port_label, telling_names
 from reportgen.execute.units import grid_of
 from reportgen.execute.variation import Variation
@@ -112,21 +113,24 @@ def _by_row(values: Array) -> Array:
 
 
 def make_meters(
-    pairs: Sequence[PortPair], expected: Mapping[int, Array], count: int, wants_classes: bool
+    pairs: Sequence[PortPair], expected: Mapping[int, Array], count: int, wants_classes: bool, choices: Choices
 ) -> list[OutputMeter]:
     """`expected` is the first round, of `count` samples. `wants_classes` says that the user speaks of classes."""
-    kinds = [_evident_kind(pair, expected[pair.reference.index]) for pair in pairs]
+    kinds = [_evident_kind(pair, expected[pair.reference.index], choices) for pair in pairs]
+    is_alone = len(pairs) - len(choices.operands) == 1
     has_classes = "probabilities" in kinds
     for position, pair in enumerate(pairs):
         values = expected[pair.reference.index]
         if kinds[position] != "values" or values.dtype.kind != "f" or not values.size or values.size == count:
             continue
+        if choices.is_picked(pair) or (pair in choices.operands and not wants_classes):
+            continue
         names = " ".join(telling_names(pair.reference) | telling_names(pair.model))
         is_vector = values.size == count * values.shape[-1]
-        is_likely = len(pairs) == 1 or (wants_classes and not has_classes)
+        is_likely = is_alone or (wants_classes and not has_classes)
         if is_vector and (_NAMED_LIKE_SCORES.search(names) or (is_likely and not _NAMED_OTHERWISE.search(names))):
             kinds[position], has_classes = "scores", True
-        elif len(pairs) == 1 and wants_classes:
+        elif is_alone and wants_classes and pair not in choices.operands:
             kinds[position] = "scores"
     return [
         OutputMeter(pair, kind, expected[pair.reference.index].size // count)
@@ -134,10 +138,10 @@ def make_meters(
     ]
 
 
-def _evident_kind(pair: PortPair, values: Array) -> OutputKind:
+def _evident_kind(pair: PortPair, values: Array, choices: Choices) -> OutputKind:
     if values.dtype.kind in "Sb" or (values.dtype.kind in "iu" and values.dtype.itemsize > 2):
         return "exact"
-    if values.dtype.kind != "f" or not values.size or (rows := _by_row(values)).shape[1] < 2:
+    if choices.is_picked(pair) or values.dtype.kind != "f" or not values.size or (rows := _by_row(values)).shape[1] < 2:
         return "values"
     grid = grid_of(pair.reference)
     rounding = min(rows.shape[1] * grid.step / 2, _LOOSEST_SUM_TOLERANCE) if grid else 0

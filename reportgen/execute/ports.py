@@ -100,9 +100,13 @@ def _orders(references: list[Port], models: list[Port]) -> Iterator[list[PortPai
 
 
 def pair_outputs(
-    reference: Runner, model: Runner, expected: Mapping[int, Array], actual: Mapping[int, Array]
+    reference: Runner,
+    model: Runner,
+    expected: Mapping[int, Array],
+    actual: Mapping[int, Array],
+    known: Sequence[PortPair],
 ) -> list[PortPair]:
-    """From the real values of one run. The model may have further outputs."""
+    """From the real values of one run. The model may have further outputs. The last of both are paired as `known`."""
 
     def have_one_size(one: Port, other: Port) -> bool:
         return expected[one.index].size == actual[other.index].size
@@ -115,7 +119,7 @@ def pair_outputs(
         found = distance(expected[one.index], actual[other.index]) if have_one_size(one, other) else math.inf
         return found * _PREFERENCE_FOR_A_NAMESAKE if plain_names(one) & plain_names(other) else found
 
-    pairing = _Pairing(reference.outputs, model.outputs)
+    pairing = _Pairing(*(runner.outputs[: len(runner.outputs) - len(known)] for runner in (reference, model)))
     pairing.take_named(may_vary)
     pairing.take_unique("shape", have_one_size)
     for one, other in sorted(itertools.product(pairing.references, pairing.models), key=gap):
@@ -127,7 +131,7 @@ def pair_outputs(
             for runner, values in ((reference, expected), (model, actual))
         )
         raise _unpairable("outputs", reference, model, *given)
-    return sorted(pairing.pairs, key=lambda pair: model.outputs.index(pair.model))
+    return [*sorted(pairing.pairs, key=lambda pair: model.outputs.index(pair.model)), *known]
 
 
 def _declared(port: Port) -> str:

@@ -21,6 +21,10 @@ MIN_AGREEMENT = 0.9
 LARGEST_ACCURACY_LOSS = 0.03
 _DEVIATIONS_BEYOND_CHANCE = 2
 _ERROR_DIGITS = 4
+_ORDER_MAY_BE_THE_CAUSE = (
+    "Order may be the cause: it follows an op that chooses among values, where the reference could not go on from "
+    "the model's choice. A sound model may differ too."
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Thresholds:
             return None
         if self.min_sqnr is not None:
             return self.min_sqnr
-        is_rounded = self.is_quantized and meter.pair.model.key not in selection.SETTINGS
+        is_rounded = self.is_quantized and not selection.is_setting(meter.pair.model.key)
         return QUANTIZED_MIN_DB[meter.kind] if is_rounded else FLOAT_MIN_DB
 
     @property
@@ -47,7 +51,7 @@ def is_quantized(runner: Runner) -> bool:
     return any(tensor.quantization or tensor.dtype.startswith("q") for tensor in runner.graph.tensors)
 
 
-def judge(meter: OutputMeter, thresholds: Thresholds) -> OutputCheck:
+def judge(meter: OutputMeter, thresholds: Thresholds, choices: selection.Choices) -> OutputCheck:
     reference, model, basis = meter.pair
     sqnr_db = meter.difference.sqnr_db if meter.values and not meter.misshapen_rounds else None
     check = OutputCheck(
@@ -69,6 +73,12 @@ def judge(meter: OutputMeter, thresholds: Thresholds) -> OutputCheck:
         check.accuracy, check.reference_accuracy = meter.right / meter.labelled, meter.reference_right / meter.labelled
     check.shortfalls = list(_unmeasurable(meter)) or list(_shortfalls(check, meter, thresholds))
     check.agrees = not check.shortfalls
+    if (
+        not check.agrees
+        and meter.difference.sqnr_db is not None
+        and choices.may_be_reordered(reference.index, model.index)
+    ):
+        check.shortfalls.append(_ORDER_MAY_BE_THE_CAUSE)
     return check
 
 

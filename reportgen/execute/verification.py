@@ -36,7 +36,7 @@ def verify_models(
             meters, noises = _measure_outputs(bench, stated, tell)
             is_coarse = is_quantized(reference) or is_quantized(model)
             thresholds = Thresholds(stated.min_sqnr, stated.min_agreement, is_coarse, bench.samples.kind != "random")
-            checks = [judge(meter, thresholds) for meter in meters]
+            checks = [judge(meter, thresholds, bench.choices) for meter in meters]
             agrees = all(check.agrees for check in checks)
             pairs = [meter.pair for meter in meters]
             trace = trace_error(bench, pairs, checks, noises, tell) if by_layer else Trace()
@@ -79,7 +79,7 @@ def _best_order(reference: Runner, model: Runner, stated: ModelSettings, tell: T
                 expected, actual = bench.outputs(0)
             except Refusal:
                 return float("inf")
-        pairs = pair_outputs(reference, model, expected, actual)
+            pairs = pair_outputs(reference, model, expected, actual, bench.choices.operands)
         return sum(distance(expected[one.index], actual[other.index]) for one, other, _ in pairs)
 
     orders = input_orders(reference, model)
@@ -89,8 +89,10 @@ def _best_order(reference: Runner, model: Runner, stated: ModelSettings, tell: T
 def _measure_outputs(bench: Bench, stated: ModelSettings, tell: Tell) -> tuple[list[OutputMeter], list[float]]:
     """Also gives the noise of each round."""
     expected, actual = bench.outputs(0)
-    pairs, count = pair_outputs(bench.reference, bench.model, expected, actual), len(bench.rows(0))
-    meters = make_meters(pairs, expected, count, stated.labels is not None or stated.min_agreement is not None)
+    pairs = pair_outputs(bench.reference, bench.model, expected, actual, bench.choices.operands)
+    count = len(bench.rows(0))
+    wants_classes = stated.labels is not None or stated.min_agreement is not None
+    meters = make_meters(pairs, expected, count, wants_classes, bench.choices)
     noises = []
     with open_labels(stated.labels, bench.samples, bench.model.class_names or bench.reference.class_names) as labels:
         labelled = None if labels is None else labelled_meter(meters, expected, count)

@@ -28,7 +28,9 @@ def with_one_batch(bench: Bench) -> Bench | None:
         return replace(port, shape=[smaller, *port.shape[1:]]) if at == side and port.shape else port
 
     slots = [Slot([narrowed(at, port) for at, port in enumerate(slot.ports)]) for slot in bench.slots]
-    return Bench(runners, bench.inputs, slots, bench.samples)
+    even = Bench(runners, bench.inputs, slots, bench.samples)
+    even.choices = bench.choices
+    return even
 
 
 class _Repeating(Runner):

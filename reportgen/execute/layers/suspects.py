@@ -74,6 +74,14 @@ def _is_faulty(layer: Layer, diagnosis: Diagnosis) -> bool:
     return worst_first(layer.added_db) < _FAULTY_DB and diagnosis.cause not in ("rounding", "computation")
 
 
+def is_wrong_in_any_order(sides: Sides, one: Blamed) -> bool:
+    """After a choice that the models make apart, a layer's error may be no more than another order."""
+    layer, cause = one.layer, one.diagnosis.cause
+    if sides.bench.choices.may_be_reordered(layer.partner, layer.tensor):
+        return cause == "non-finite"
+    return worst_first(layer.added_db) < _FAULTY_DB and cause != "rounding"
+
+
 def _is_harmless(sides: Sides, one: Blamed, agrees: bool) -> bool:
     """Wrong weights are a fault even where these samples hide it. Random samples may not fit a sound range."""
     if one.diagnosis.cause in ("weights", "bias") and _is_faulty(one.layer, one.diagnosis):

@@ -15,7 +15,7 @@ from reportgen.execute.layers.measuring import Layer, layers_of
 from reportgen.execute.layers.pairing import pair_layers
 from reportgen.execute.layers.runs import Pairs, Run, Sides
 from reportgen.execute.layers.structure import WEIGHTED
-from reportgen.execute.layers.suspects import OF_A_RANGE, Blamed, find_suspects
+from reportgen.execute.layers.suspects import OF_A_RANGE, Blamed, find_suspects, is_wrong_in_any_order
 from reportgen.execute.ports import PortPair
 from reportgen.execute.progress import Tell
 from reportgen.execute.slots import port_label
@@ -65,6 +65,8 @@ def _trace(
         _measure(Run(sides, number), pairs, layers)
     layers = [layer for layer in layers if layer.count]
     blamed = find_suspects(sides, pairs, layers, _across(noises, min(count, _MOST_SUSPECT_ROUNDS)), agrees, tell)
+    if _may_be_only_order(sides, outputs, checks):
+        blamed = [one for one in blamed if is_wrong_in_any_order(sides, one)]
     unexplained = list(_misplaced(sides, pairs, outputs, checks)) or _overall(sides, blamed, checks)
     return Trace(
         sum(len(sides.bench.rows(number)) for number in rounds),
@@ -73,6 +75,12 @@ def _trace(
         [*_retrained(sides, layers), *([] if agrees else unexplained)],
         any(layer.is_lost_in_an_output for layer in layers),
     )
+
+
+def _may_be_only_order(sides: Sides, outputs: Sequence[PortPair], checks: Sequence[OutputCheck]) -> bool:
+    failing = (pair for pair, check in zip(outputs, checks, strict=True) if not check.agrees)
+    doubts = [sides.bench.choices.may_be_reordered(pair.reference.index, pair.model.index) for pair in failing]
+    return bool(doubts) and all(doubts)
 
 
 def _pair(sides: Sides, outputs: Sequence[PortPair], noises: Sequence[float], tell: Tell) -> tuple[Pairs, int]:

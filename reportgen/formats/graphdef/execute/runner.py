@@ -40,6 +40,7 @@ class GraphRunner(Runner):
         calls = flow.needed_for(results, fed) - flow.in_control_flow
         self._inlined = Inlined(report.graphs, self._meta_graph.graph_def, calls)
         super().__init__(source.source, self._inlined.graph, inputs, outputs, signature, report.signatures)
+        self.graphs = report.graphs
         self._in_control_flow = flow.in_control_flow
         self._session: Session | None = None
         self._loaded: tuple[set[int], set[int]] = set(), set()

@@ -19,6 +19,7 @@ from reportgen.formats.graphdef.read.runtime import GraphDef, tf
 from reportgen.formats.runner import Array
 
 _WRITES_STATE = ("Assign", "ResourceScatter", "ResourceStridedSliceAssign", "LookupTableInsert", "Rng", "StatefulU")
+_CHOOSES = ("NonMaxSuppression", "TopK", "ArgMax", "ArgMin")
 _WRITES_REFERENCE = ("ScatterUpdate", "ScatterAdd", "ScatterSub", "ScatterNdUpdate", "CountUpTo")
 
 
@@ -92,7 +93,7 @@ class Session:
         readers = (index for tensor in self._fed for index in wiring.consumers[tensor])
         nodes = [wiring.nodes[index] for index in reach(readers, wiring.children.__getitem__) & needed]
         computed = {tensor for node in nodes if not node.op.startswith(("Ref", "Assign")) for tensor in node.outputs}
-        choices = {tensor for node in nodes if "NonMaxSuppression" in node.op for tensor in node.outputs}
+        choices = {tensor for node in nodes if node.op.startswith(_CHOOSES) for tensor in node.outputs}
         return [
             tensor
             for tensor in sorted(computed.intersection(wanted).union(self._fed))

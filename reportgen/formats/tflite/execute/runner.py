@@ -32,6 +32,7 @@ class TfliteRunner(Runner):
         inputs = make_ports(graph, graph.inputs, "data", signature.inputs if signature else None)
         outputs = make_ports(graph, graph.outputs, "output", signature.outputs if signature else None)
         super().__init__(source.source, graph, inputs, outputs, signature, model.signatures)
+        self.graphs = model.graphs
         self.steps = list(range(len(graph.nodes)))
         computed = {tensor for node in graph.nodes for tensor in node.outputs}
         self.observable = [tensor.index for tensor in graph.tensors if _has_value(tensor, computed)]
@@ -57,7 +58,7 @@ class TfliteRunner(Runner):
             if self._number and self.signature:
                 named = {key: feeds[index] for key, index in self.signature.inputs.items()}
                 named |= {replacement_key(tensor): replaced[tensor] for tensor in cut}
-                loaded.interpreter.get_signature_runner(self.signature.key)(**named)
+                loaded.call(self.signature.key, named)
             else:
                 added = {index: replaced[tensor] for index, tensor in enumerate(cut, len(self.graph.tensors))}
                 loaded.invoke({**feeds, **added})
@@ -116,6 +117,14 @@ class _Loaded:
         for index, array in feeds.items():
             self.interpreter.set_tensor(index, array)
         self.interpreter.invoke()
+
+    def call(self, key: str, named: Mapping[str, Array]) -> None:
+        runner = self.interpreter.get_signature_runner(key)
+        try:
+            runner(**named)
+        except ValueError:  # also after a good run, if a result is empty
+            if all(0 not in output["shape"] for output in runner.get_output_details().values()):
+                raise
 
     def value(self, index: int, subgraph: int) -> Array | None:
         try:

@@ -1,0 +1,168 @@
+"""Models whose top-k, arg-max or suppression for each class may choose otherwise."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from reportgen.execute.verification import verify_models
+from reportgen.settings import ModelSettings
+from tests.builders import graphs
+from tests.builders.graphs import v1
+from tests.builders.tflite import Builder, options
+from tests.execute.checking import check, saved
+from tests.execute.test_selection import BOXES
+
+SLIGHT = np.arange(6) * 1e-5
+
+
+def scored(nudge, shape=(6,)):
+    builder = Builder()
+    x = builder.tensor("x", shape)
+    return builder, builder.op("ADD", [x, builder.tensor("nudge", [6], data=nudge)], [builder.tensor("sum", shape)])
+
+
+def top_k(builder, values, shape):
+    results = [builder.tensor("scores", shape), builder.tensor("indices", shape, "int32")]
+    builder.op("TOPK_V2", [values, builder.tensor("k", [], "int32", shape[-1])], results)
+    return results
+
+
+def arg_max(builder, values, shape, axis=0):
+    operands = [values, builder.tensor("axis", [], "int32", axis)]
+    return builder.op("ARG_MAX", operands, [builder.tensor("best", shape, "int32")], options("ArgMax", outputType=2))
+
+
+def boxes_at(builder, indices, shape, size=1.0, name="result"):
+    boxes = builder.tensor("boxes", [6, 4], data=BOXES)
+    picked = builder.op("GATHER", [boxes, indices], [builder.tensor("picked", [*shape, 4])])
+    return builder.op("MUL", [picked, builder.tensor("size", [], data=size)], [builder.tensor(name, [*shape, 4])])
+
+
+def ranking(op, nudge=0.0, size=1.0, shape=(6,)):
+    builder, values = scored(nudge, shape)
+    chosen = [*shape[:-1], 2] if op == "top_k" else []
+    indices = top_k(builder, values, chosen)[1] if op == "top_k" else arg_max(builder, values, chosen)
+    return builder.ends([0], [boxes_at(builder, indices, chosen, size)])
+
+
+def compared(tmp_path, reference, model, samples, **stated):
+    path = reference.save(tmp_path / "a.tflite") if isinstance(reference, Builder) else reference
+    return check(path, model.save(tmp_path / "b.tflite"), data=saved(tmp_path / "x.npy", samples), **stated)
+
+
+def failing(result):
+    return [output.key or output.name for output in result.outputs if not output.agrees]
+
+
+@pytest.mark.parametrize("form", ["tflite", "graph"])
+@pytest.mark.parametrize("op", ["top_k", "arg_max"])
+def test_ties_do_not_count_but_faults_before_and_after_the_op_do(tmp_path, op, form):
+    reference, tied = ranking(op), np.ones((2, 6))
+    if form == "graph":
+        with graphs.new_graph() as graph:
+            values = tf.add(v1.placeholder(tf.float32, [6], "x"), tf.zeros(6))
+            indices = tf.math.top_k(values, 2).indices if op == "top_k" else tf.argmax(tf.nn.softmax(values))
+            tf.multiply(tf.gather(BOXES, indices), 1.0, name="result")
+        reference = graphs.save(graph, tmp_path / "a.pb")
+    sound = compared(tmp_path, reference, ranking(op, SLIGHT), tied)
+    assert sound.agrees and not sound.suspects
+    before = compared(tmp_path, reference, ranking(op, np.arange(6)), tied)
+    assert (failing(before), before.suspects[0].op) == ([f"values_before_{op}"], "ADD")
+    after = compared(tmp_path, reference, ranking(op, SLIGHT, size=2), tied)
+    assert (failing(after), after.suspects[0].op) == (["result"], "MUL")
+
+
+def per_class(order, nudge=0.0):
+    builder, values = scored(nudge)
+    boxes = builder.tensor("all", [6, 4], data=BOXES)
+    limits = [("most", "int32", 2), ("overlap", "float32", 0.5), ("least", "float32", 0)]
+    settings, ends = [builder.tensor(name, [], dtype, value) for name, dtype, value in limits], {}
+    for number in order:
+        own = builder.op("MUL", [values, builder.tensor("w", [], data=number)], [builder.tensor("own", [6])])
+        results = [builder.tensor("indices", [2], "int32"), builder.tensor("count", [], "int32")]
+        indices = builder.op("NON_MAX_SUPPRESSION_V4", [boxes, own, *settings], results)
+        ends[number] = boxes_at(builder, indices, [2], name=f"kept{number}")
+    return builder.ends([0], [ends[number] for number in sorted(ends)])
+
+
+def test_suppressions_of_each_class_are_paired_in_any_order(tmp_path):
+    result = compared(tmp_path, per_class([1, 2, 3]), per_class([3, 1, 2], SLIGHT), np.ones((2, 6)))
+    assert result.agrees
+    assert sum((output.key or "").startswith("confidences") for output in result.outputs) == 3
+
+
+def test_a_choice_among_chosen_values_is_followed(tmp_path):
+    def twice(nudge):
+        builder, values = scored(nudge)
+        kept = boxes_at(builder, top_k(builder, values, [2])[1], [2], name="kept")
+        return builder.ends([0], [boxes_at(builder, arg_max(builder, kept, [4]), [4])])
+
+    result = compared(tmp_path, twice(0), twice(SLIGHT), np.ones((2, 6)))
+    assert result.agrees and len(result.outputs) == 3
+
+
+def test_another_axis_is_not_hidden(tmp_path):
+    def along(axis):
+        builder, values = scored(0, (6, 6))
+        return builder.ends([0], [boxes_at(builder, arg_max(builder, values, [6], axis), [6])])
+
+    samples = np.random.default_rng(0).random((2, 6, 6))
+    assert [compared(tmp_path, along(1), along(axis), samples).agrees for axis in (-1, 0)] == [True, False]
+
+
+@pytest.mark.parametrize(("nudge", "blamed"), [(SLIGHT * 100, []), (np.arange(6), ["ADD"])])
+def test_where_the_choice_cannot_be_followed_order_may_be_the_cause(tmp_path, nudge, blamed):
+    models = ranking("top_k", shape=(2, 6)), ranking("top_k", nudge, shape=(1, 6))
+    result = compared(tmp_path, *models, np.ones((2, 6)))
+    assert result.outputs[0].shortfalls[-1].startswith("Order may be the cause")
+    assert [suspect.op for suspect in result.suspects] == blamed
+
+
+def test_order_may_be_the_cause_after_a_choice_in_a_loop(tmp_path):
+    def looping(name, nudge):
+        with graphs.new_graph() as graph:
+            values = v1.placeholder(tf.float32, [6], "x") + np.float32(nudge)
+
+            def step(count, _):
+                return count + 1, tf.gather(BOXES, tf.math.top_k(values, 2).indices)
+
+            tf.identity(tf.while_loop(lambda count, _: count < 1, step, (0, tf.constant(BOXES[2:4])))[1], name="result")
+        return graphs.save(graph, tmp_path / name)
+
+    tied = saved(tmp_path / "x.npy", np.ones((2, 6)))
+    ends = {"outputs": ["result"]}
+    paths = looping("a.pb", SLIGHT * 0), looping("b.pb", SLIGHT)
+    result = verify_models(*paths, ModelSettings(data=tied, **ends), ModelSettings(**ends))
+    assert result.outputs[0].shortfalls[-1].startswith("Order may be the cause")
+    assert not result.suspects
+
+
+def test_order_may_be_the_cause_after_a_choice_in_a_branch(tmp_path):
+    def branching(nudge):
+        builder, values = scored(nudge)
+        operands, result = [builder.tensor("yes", [1], "bool", True), values], builder.tensor("result", [2, 4])
+        builder.op("IF", operands, [result], options("If", thenSubgraphIndex=1, elseSubgraphIndex=1))
+        builder.ends([0], [result]).subgraph("branch")
+        inner = builder.tensor("inner", [6])
+        return builder.ends([inner], [boxes_at(builder, top_k(builder, inner, [2])[1], [2])])
+
+    result = compared(tmp_path, branching(0), branching(SLIGHT), np.ones((2, 6)))
+    assert result.outputs[0].shortfalls[-1].startswith("Order may be the cause")
+    assert not result.suspects
+
+
+def test_chosen_scores_are_no_class_scores(tmp_path):
+    builder, values = scored(0, (1, 6))
+    builder.ends([0], top_k(builder, values, [1, 3]))
+    result = compared(tmp_path, builder, builder, np.random.default_rng(0).random((4, 6)))
+    assert [output.kind for output in result.outputs] == ["values", "exact", "values"]
+
+
+def test_with_labels_each_model_keeps_its_own_ranking(tmp_path):
+    def best(nudge):
+        builder, values = scored(nudge, (1, 6))
+        return builder.ends([0], top_k(builder, values, [1, 1])[1:])
+
+    labels = saved(tmp_path / "y.npy", np.arange(6))
+    [output] = compared(tmp_path, best(0), best([9, 0, 0, 0, 0, 0]), np.eye(6), labels=labels).outputs
+    assert (output.reference_accuracy, output.accuracy) == (1, 1 / 6)
