@@ -1,6 +1,6 @@
 """The tables of every node and every tensor. The same rows feed the page, the viewer's panel and the CSV."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress
@@ -21,6 +21,8 @@ _FIRST_ROWS = 25
 _ROWS_WITH_FUSED_NAMES = 100
 _FEW_SCALES = 128
 _MOST_DETAIL_BYTES = 16_000
+
+_Speller = Callable[[list[float]], Iterable[str]]
 
 
 class Measure(NamedTuple):
@@ -204,7 +206,8 @@ def _node_row(graph: Graph, node: Node, options: nodes.Options) -> list[Cell]:
 
 def tensor_table(report: Report) -> Table:
     traits = FORMATS[report.format].traits
-    rows = [[_tensor_row(tensor, traits) for tensor in graph.tensors] for graph in report.graphs]
+    spell = _scale_speller(report)
+    rows = [[_tensor_row(tensor, traits, spell) for tensor in graph.tensors] for graph in report.graphs]
     listed = _listed([is_worth for graph in report.graphs for is_worth in _tensors_worth_listing(graph, traits)])
     return Table(
         "tensor", _by_column(report, _TENSOR_COLUMNS, rows), _places(rows), listed, tensors.shapes_note(traits)
@@ -220,7 +223,7 @@ def _tensors_worth_listing(graph: Graph, traits: Traits) -> Iterator[bool]:
         yield tensor.index in used and not (is_plain and tensor.index in repeats)
 
 
-def _tensor_row(tensor: Tensor, traits: Traits) -> list[Cell]:
+def _tensor_row(tensor: Tensor, traits: Traits, spell: _Speller) -> list[Cell]:
     quantization = tensor.quantization
     return [
         printable(tensor.name),
@@ -229,7 +232,7 @@ def _tensor_row(tensor: Tensor, traits: Traits) -> list[Cell]:
         tensors.shape_source_text(tensor, traits),
         tensor.bytes,
         tensor.kind,
-        _scale_cell(quantization) if quantization else "",
+        _scale_cell(quantization, spell) if quantization else "",
         _zero_point_cell(quantization) if quantization else "",
         _range_cell(quantization) if quantization else "",
         tensors.after_invoke_text(tensor),
@@ -244,20 +247,21 @@ def _short(number: float) -> float:
     return float(f"{number:.9g}")
 
 
-def _scale_cell(quantization: Quantization) -> Cell:
+def _scale_cell(quantization: Quantization, spell: _Speller) -> Cell:
     text, scales = tensors.scale_text(quantization), quantization.scale
     if not scales:
         return text
-    return Measure(text, _short(min(scales)), _every_scale(scales) if len(scales) > 1 else "")
+    return Measure(text, _short(min(scales)), ", ".join(spell(scales)) if len(scales) > 1 else "")
 
 
-def _every_scale(scales: list[float]) -> str:
-    """numpy gives the same digits, and repays its import over the long rows of a large model."""
-    if len(scales) <= _FEW_SCALES:
-        return ", ".join(map(float32_text, scales))
+def _scale_speller(report: Report) -> _Speller:
+    """numpy gives the same digits seven times as fast, and repays its import in a model with long rows."""
+    stated = (tensor.quantization for graph in report.graphs for tensor in graph.tensors)
+    if all(len(quantization.scale) <= _FEW_SCALES for quantization in stated if quantization):
+        return lambda scales: map(float32_text, scales)
     import numpy as np
 
-    return ", ".join(np.array(scales, np.float32).astype(str).tolist())
+    return lambda scales: np.array(scales, np.float32).astype(str).tolist()
 
 
 def _zero_point_cell(quantization: Quantization) -> Cell:
