@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 # Archives made from absolute paths keep them.
-_HOME = re.compile(r"^(?:[a-z]:/)?(?:home|users)/[^/]+(?=/)", re.I)
+_HOME = re.compile(r"^(?:[a-z]:/|mnt/[a-z]/)?(?:home|users)/[^/]+(?=/)", re.I)
 
 
 def plain_name(name: str) -> str:

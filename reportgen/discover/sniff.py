@@ -20,6 +20,7 @@ _UNREAD_FORMATS = {
     ".keras": "A Keras model, a format that reportgen does not read. Export it as a SavedModel or to TFLite.",
 }
 _UNKNOWN = "Its content is neither a TFLite model nor a TensorFlow graph."
+_LFS_POINTER = "version https://git-lfs."
 _ROWS: list[Format | Container] = [*FORMATS.values(), *CONTAINERS.values()]
 _VAGUE_EXTENSIONS = frozenset[str]().union(*(row.vague_extensions for row in FORMATS.values()))
 EXTENSIONS = _VAGUE_EXTENSIONS.union(_UNREAD_FORMATS, *(row.extensions for row in _ROWS))
@@ -99,6 +100,9 @@ def _describe_unrecognised(head: bytes, name: str, suffix: str) -> str:
         return _UNREAD_FORMATS[suffix]
     if suffix in _ARCHIVE_EXTENSIONS:
         raise Unopened(_failed_download(head, False) or "It is named like an archive, but does not start as one.")
+    # Someone stored this source file as a large one, so it may well be a model's array.
+    if suffix in Arrays.extensions and head.startswith(_LFS_POINTER.encode()):
+        raise Unopened(_failed_download(head, False))
     # Keras leaves its metadata empty when it has none.
     is_expected = suffix in OWN_EXTENSIONS or (suffix == ".pb" and "metadata" not in name)
     if failure := _failed_download(head, is_expected):
@@ -109,7 +113,7 @@ def _describe_unrecognised(head: bytes, name: str, suffix: str) -> str:
 def _failed_download(head: bytes, is_expected: bool) -> str | None:
     """What the file is instead, and what to do. `is_expected` says that its extension promises a model."""
     text = decode_document(head, "replace").lstrip().lower()
-    if text.startswith("version https://git-lfs."):
+    if text.startswith(_LFS_POINTER):
         return "This is a Git LFS pointer, not the model. Run 'git lfs pull', or set 'lfs: true' on actions/checkout."
     if text.startswith(("<!doctype html", "<html", "<head")):
         return "This is a web page, not the model. Download the file from its raw address."

@@ -13,8 +13,6 @@ from reportgen.core.digest import digest_of
 from reportgen.core.model import OMITTED, Fingerprint, Graph, Model, Signature, Tensor, elements, is_float
 from reportgen.core.topology import Wiring, callees, postorder, reach
 
-_MOST_SHARED = 2_000_000
-
 
 class Prints(NamedTuple):
     model: Fingerprint
@@ -48,7 +46,7 @@ def take_prints(model: Model, labels: Labels, main_nodes: Iterable[int] | None =
         prints[index] = walk.run(ends, range(len(wiring.nodes)) if index else main_nodes)
         vocabularies.update(_vocabularies(wiring, walk.numbers))
         shared_count += len(prints[index].shared)
-        limits.check(shared_count, _MOST_SHARED, "or more uses of variables and tables by its functions")
+        limits.check(shared_count, limits.SHARED_USES, "or more uses of variables and tables by its functions")
 
     shared: dict[int, int] = {}
     links = [[shared.setdefault(name, len(shared)) for name in prints[index].shared] for index in entries]
