@@ -76,6 +76,9 @@ def identify(head: bytes, name: str, is_named: bool = False) -> Content:
     suffix = suffix_of(name)
     if content := by_magic(head):
         return content
+    # Someone stored this source file as a large one, so it may well be a model's array.
+    if suffix in Arrays.extensions and head.startswith(_LFS_POINTER.encode()):
+        raise Unopened(_failed_download(head, False))
     for container in CONTAINERS.values():
         # An archive under a model's extension is a download gone wrong, or another format.
         if (container.owns_extensions or suffix not in MODEL_EXTENSIONS) and container.recognise(head, suffix):
@@ -100,9 +103,6 @@ def _describe_unrecognised(head: bytes, name: str, suffix: str) -> str:
         return _UNREAD_FORMATS[suffix]
     if suffix in _ARCHIVE_EXTENSIONS:
         raise Unopened(_failed_download(head, False) or "It is named like an archive, but does not start as one.")
-    # Someone stored this source file as a large one, so it may well be a model's array.
-    if suffix in Arrays.extensions and head.startswith(_LFS_POINTER.encode()):
-        raise Unopened(_failed_download(head, False))
     # Keras leaves its metadata empty when it has none.
     is_expected = suffix in OWN_EXTENSIONS or (suffix == ".pb" and "metadata" not in name)
     if failure := _failed_download(head, is_expected):

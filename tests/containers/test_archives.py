@@ -100,6 +100,7 @@ DAMAGED = {
     "flipped.apk": flipped(zipped(WHOLE, zipfile.ZIP_STORED), 500),
     "cut.tflite.gz": gzipped(A + NOISE)[:30_000],
     "pointer.zip": b"version https://git-lfs.github.com/spec/v1\n",
+    "pointer.cc": b"version https://git-lfs.github.com/spec/v1\n",
     "empty.aar": b"",
     "lost.zip": zipped({"a.tflite": b"<!DOCTYPE html>"}),
     "bomb.zip": zipped({"a.tflite": A + bytes(100 << 20)}, zipfile.ZIP_BZIP2),
