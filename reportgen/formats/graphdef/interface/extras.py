@@ -74,7 +74,8 @@ class Extras:
 
     def _is_run_in_steps(self, ends: Sequence[End], starts: list[int], fetched: set[int]) -> bool:
         is_named = "Identity" in map(self._flow.op, self._flow.producers_of(starts))
-        is_asked_for = all(fetched.issuperset(self._state[start]) for start in starts)
+        # Where the last state is all that is fetched, it is the answer itself, as an encoder's is.
+        is_asked_for = {tensor for start in starts for tensor in self._state[start]} < fetched
         return is_named or is_asked_for or any(self._is_language_model(end.node) for end in ends)
 
     def _scores_tags(self, end: End, table: int) -> bool:

@@ -37,6 +37,16 @@ def test_stating_only_the_scores_leaves_the_state_in_the_graph(tmp_path):
     assert names(read_stating(path, outputs=names(outputs)).inputs) == names(inputs)
 
 
+def test_a_loop_whose_last_state_is_its_answer_keeps_its_zeros(tmp_path):
+    def build():
+        steps = feed(5, 1, 3, name="steps")
+        last = tf.foldl(lambda state, x: tf.tanh(x @ tf.ones([3, 4]) + state), steps, tf.zeros([1, 4]))
+        return [steps], [tf.identity(last, "result")]
+
+    path, _ = written(build, tmp_path)
+    assert names(read_model(path).inputs) == names(read_stating(path, outputs=["result"]).inputs) == ["steps"]
+
+
 def test_a_state_that_need_not_be_carried_is_an_alternative(tmp_path):
     path, _ = written(habits.tagger_with_zero_state, tmp_path)
     (other,) = (other for other in read_model(path).interface.alternatives if len(other.inputs) == 3)
