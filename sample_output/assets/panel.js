@@ -1,121 +1,150 @@
-// A model's data for the viewer, and the panel that describes one node or tensor.
+// The panel that describes one node or tensor, or a graph that is not drawn.
 "use strict";
-(() => {
-  const { element, cellContent } = reportgen;
+
+reportgen.Panel = (() => {
+  const { element, cellContent, copyButton, withCommas, address } = reportgen.core;
   const MOST_LINKS = 60;
-  const [NAME, OP] = [1, 2];
+  const MOST_NEIGHBOURS = 6;
+  const SHOWN_ELSEWHERE = new Set(["name", "op", "inputs", "options", "output_shape"]);
 
-  class ModelData {
-    constructor(data) {
-      Object.assign(this, data);
-      const starts = { node: 0, tensor: 0 };
-      for (const graph of this.graphs) {
-        graph.starts = { ...starts };
-        graph.counts = { node: graph.nodes.length, tensor: graph.tensorCount };
-        for (const kind in starts) starts[kind] += graph.counts[kind];
-      }
-    }
+  /** @param {string} title @param {Node} content */
+  const section = (title, content) => [element("h4", {}, title), content];
 
-    has(kind, graph, index) {
-      return index < this.graphs[graph]?.counts[kind];
-    }
-
-    row(kind, graph, index) {
-      return [index, ...this.tables[kind].rows[this.graphs[graph].starts[kind] + index].map((at) => this.cells[at])];
-    }
-
-    /** Every row with its address. */
-    items(kind) {
-      return (this.tables[kind].items ??= this.graphs.flatMap((graph, at) =>
-        Array.from({ length: graph.counts[kind] }, (_, index) => ({ id: `${kind}-${at}-${index}`, cells: this.row(kind, at, index) })),
-      ));
-    }
-
-    /** The cells of a row by their headings. */
-    facts(kind, graph, index) {
-      const row = this.row(kind, graph, index);
-      return Object.fromEntries(this.tables[kind].columns.map(([heading], at) => [heading, row[at]]).filter(([, cell]) => cell !== ""));
-    }
-
-    node(graph, index) {
-      const [inputs, outputs, controls, description, host, view] = this.graphs[graph].nodes[index];
-      return { inputs, outputs, controls, host, view, ...this.descriptions[description] };
-    }
-
-    /** A scan takes a millisecond even for 50,000 nodes, which is less than building an index. */
-    ends(graph, tensor) {
-      const found = { producers: [], consumers: [] };
-      this.graphs[graph].nodes.forEach((node, index) => {
-        if (node[0].includes(tensor)) found.consumers.push(index);
-        if (node[1].includes(tensor)) found.producers.push(index);
-      });
-      return found;
-    }
+  /** @param {[string, Cell][]} pairs */
+  function factList(pairs) {
+    const items = pairs.map(([term, cell]) => [element("dt", {}, term), element("dd", {}, cellContent(cell))]);
+    return element("dl", { className: "facts" }, items);
   }
 
-  function describe(data, kind, graph, index, linkTo) {
-    const link = (target, ...content) => element("a", { href: linkTo(target) }, ...content);
-    const section = (title, content) => [element("h4", {}, title), content];
-    const factList = (pairs) =>
-      element("dl", { className: "facts" }, pairs.map(([key, cell]) => [element("dt", {}, key), element("dd", {}, cellContent(cell))]));
+  /** @template Item @param {string} title @param {Item[]} items @param {(item: Item, at: number) => Content} show */
+  function list(title, items, show) {
+    if (!items.length) return [];
+    const rows = (from = 0, to = items.length) =>
+      items.slice(from, to).map((item, at) => element("li", {}, show(item, from + at)));
+    const shown = element("ul", { className: "plain" }, rows(0, MOST_LINKS));
+    const more = element("button", { type: "button" }, `Show all ${withCommas(items.length)}`);
+    more.onclick = () => {
+      for (const row of rows(MOST_LINKS)) shown.append(row);
+      shown.children[MOST_LINKS].querySelector("a")?.focus();
+      more.remove();
+    };
+    return [...section(title, shown), items.length > MOST_LINKS && more];
+  }
 
-    function list(title, items, show) {
-      if (!items.length) return [];
-      const rest = items.length > MOST_LINKS && element("li", { className: "note" }, `and ${items.length - MOST_LINKS} more`);
-      return section(title, element("ul", { className: "plain" }, items.slice(0, MOST_LINKS).map((...item) => element("li", {}, show(...item))), rest));
+  /** @param {Cell} cell */
+  function brief(cell) {
+    const [text] = Array.isArray(cell) ? cell : [String(cell)];
+    return text;
+  }
+
+  /** @param {Record<string, Cell>} tensor */
+  function valueLines({ scale, zero_point: zeroPoint, range, contents }) {
+    const lines = [];
+    if (scale) {
+      const [, , details] = Array.isArray(scale) ? scale : [];
+      // A summary of several scales says what they are.
+      lines.push(`${details ? "" : "scale "}${brief(scale)}${zeroPoint ? `, zero point ${brief(zeroPoint)}` : ""}`);
+    }
+    if (range) lines.push(`range ${brief(range)}`);
+    if (contents) lines.push(brief(contents));
+    return lines;
+  }
+
+  /** Describes the nodes and tensors of one graph. */
+  class Panel {
+    /** @param {ModelData} data @param {number} graph @param {string} page @param {LinkTo} linkTo */
+    constructor(data, graph, page, linkTo) {
+      this.page = page;
+      this.data = data;
+      this.graph = graph;
+      this.linkTo = linkTo;
     }
 
-    function nodeLink(node) {
-      const row = data.row("node", graph, node);
-      return link(`node-${graph}-${node}`, data.isTflite ? `${row[OP]} ${node}` : element("span", { className: "long" }, `${row[OP]} ${row[NAME]}`));
+    /** @param {Item} item @param {[string, string][]} remarks What the colourings say of it, under their titles. */
+    describe({ kind, index }, remarks) {
+      const said = remarks.flatMap(([title, text]) => section(title, element("p", {}, text)));
+      return [this.head(kind, index), said, ...(kind === "node" ? this.node(index) : this.tensor(index))];
     }
 
-    function operand(tensor, role, side) {
-      if (tensor < 0) return [element("b", {}, role), " omitted"];
-      const facts = data.facts("tensor", graph, tensor);
-      const brief = (cell) => (Array.isArray(cell) ? cell[0] : cell);
-      const neighbours = data.ends(graph, tensor)[side];
-      const lines = [
-        link(`tensor-${graph}-${tensor}`, element("span", { className: "long" }, `${data.isTflite ? `${tensor} ` : ""}${facts.Name ?? ""}`)),
-        facts.Scale && `${Array.isArray(facts.Scale) ? "" : "scale "}${brief(facts.Scale)}, zero point ${brief(facts["Zero point"])}`,
-        facts.Range && `range ${brief(facts.Range)}`,
-        facts.Contents,
-        ...neighbours.slice(0, 6).map((node) => [side === "producers" ? "from " : "to ", nodeLink(node)]),
-        neighbours.length > 6 && `and ${neighbours.length - 6} more`,
+    allNodes() {
+      const { name, nodes } = this.data.graphs[this.graph];
+      return [element("h3", {}, name), list("Nodes", nodes.inputs, (_, index) => this.nodeLink(index))];
+    }
+
+    /** @param {string} target @param {Content} content @param {number} [call] The node that leads to another graph. */
+    link(target, content, call) {
+      return element("a", { href: this.linkTo(target, call) }, content);
+    }
+
+    /** @param {ItemKind} kind @param {number} index */
+    head(kind, index) {
+      const cells = this.data.cells(kind, this.graph, index);
+      const target = `${kind}-${this.graph}-${index}`;
+      const copier = copyButton(new URL(this.linkTo(target), location.href).href, "Copy a link to this");
+      const toRow = element("a", { href: address(this.page, `row-${target}`) }, "Show in the table");
+      const columns = this.data.stored.tables[kind];
+      const facts = columns.filter(({ key }) => !SHOWN_ELSEWHERE.has(key) && cells[key] !== "");
+      return [
+        element("h3", {}, kind === "node" ? String(cells.op) : `Tensor ${index}`),
+        element("div", {}, element("span", { className: "name" }, String(cells.name))),
+        element("p", { className: "note" }, toRow, " · Link", copier),
+        factList(facts.map(({ key, heading }) => [heading, cells[key]])),
       ];
-      return [element("b", {}, role), ` ${facts.Type} ${facts.Shape}`, lines.filter(Boolean).map((line) => element("div", { className: "note" }, line))];
     }
 
-    const { Name: name, Op: op, "#": _, Inputs, Options, "Output shape": shape, ...facts } = data.facts(kind, graph, index);
-    const head = [
-      element("h3", {}, op ?? `Tensor ${index}`),
-      element("div", {}, element("span", { className: "name" }, name ?? "")),
-      element(
-        "p",
-        { className: "note" },
-        link(`row-${kind}-${graph}-${index}`, "Show in the table"),
-        " · Link",
-        reportgen.copyButton(new URL(linkTo(`${kind}-${graph}-${index}`), location.href).href, "Copy a link to this"),
-      ),
-      factList(Object.entries(facts)),
-    ];
-    if (kind === "tensor") {
-      const { producers, consumers } = data.ends(graph, index);
-      const advice = `A later op may reuse its memory. For its true value, run reportgen probe with --tensor ${index}.`;
-      const needsProbe = facts["After invoke()"] === "needs probe" && graph === 0;
-      return [head, needsProbe && element("p", {}, advice), list("Producer", producers, nodeLink), list("Consumers", consumers, nodeLink)];
+    /** @param {number} index */
+    tensor(index) {
+      const { producers, consumers } = this.data.ends(this.graph, index);
+      const { probe } = this.data.stored;
+      const needsProbe = this.graph === 0 && probe.tensors.includes(index);
+      return [
+        needsProbe && element("p", {}, probe.advice.replace("{index}", String(index))),
+        list("Producer", producers, (node) => this.nodeLink(node)),
+        list("Consumers", consumers, (node) => this.nodeLink(node)),
+      ];
     }
-    const node = data.node(graph, index);
-    return [
-      head,
-      node.host !== index && element("p", {}, "Folded into ", nodeLink(node.host)),
-      list("Calls", node.calls, ([role, callee]) => [`${role} `, link(`graph-${callee}`, data.graphs[callee].name)]),
-      node.options.length > 0 && section("Options", factList(node.options)),
-      list("Inputs", node.inputs, (tensor, at) => operand(tensor, node.roles[at] ?? "input", "producers")),
-      list("Waits for", node.controls, nodeLink),
-      list("Outputs", node.outputs, (tensor) => operand(tensor, "output", "consumers")),
-    ];
+
+    /** @param {number} index */
+    node(index) {
+      const { host, calls, options, inputs, roles, controls, outputs } = this.data.node(this.graph, index);
+      return [
+        host !== index && element("p", {}, "Folded into ", this.nodeLink(host)),
+        list("Calls", calls, ([role, graph]) => [
+          `${role} `,
+          this.link(`graph-${graph}`, this.data.graphs[graph].name, index),
+        ]),
+        options.length > 0 && section("Options", factList(options)),
+        list("Inputs", inputs, (tensor, at) => this.operand(tensor, roles[at] ?? "input", "producers")),
+        list("Waits for", controls, (node) => this.nodeLink(node)),
+        list("Outputs", outputs, (tensor) => this.operand(tensor, "output", "consumers")),
+      ];
+    }
+
+    /** @param {number} index */
+    nodeLink(index) {
+      const { op, name } = this.data.cells("node", this.graph, index);
+      const target = `node-${this.graph}-${index}`;
+      if (!this.data.stored.nodesHaveNames) return this.link(target, `${op} ${index}`);
+      return this.link(target, `${op} ${name}`);
+    }
+
+    /** @param {number} index @param {string} role @param {"producers" | "consumers"} side */
+    operand(index, role, side) {
+      if (index < 0) return [element("b", {}, role), " omitted"];
+      const cells = this.data.cells("tensor", this.graph, index);
+      const label = this.data.stored.tensorsGoByIndex ? `${index} ${cells.name}` : String(cells.name);
+      const neighbours = this.data.ends(this.graph, index)[side];
+      const direction = side === "producers" ? "from " : "to ";
+      const lines = [
+        this.link(`tensor-${this.graph}-${index}`, label),
+        ...valueLines(cells),
+        ...neighbours.slice(0, MOST_NEIGHBOURS).map((node) => [direction, this.nodeLink(node)]),
+      ];
+      if (neighbours.length > MOST_NEIGHBOURS) lines.push(`and ${neighbours.length - MOST_NEIGHBOURS} more`);
+      const notes = lines.map((line) => element("div", { className: "note" }, line));
+      return [element("b", {}, role), ` ${cells.dtype} ${cells.shape}`, ...notes];
+    }
   }
 
-  Object.assign(reportgen, { ModelData, describe });
+  return Panel;
 })();
