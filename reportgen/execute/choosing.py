@@ -1,9 +1,8 @@
 """The ops of one model that choose among near-equal values, and the tensors that depend on their choice."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import Protocol, runtime_checkable
+from collections.abc import Collection, Iterable
 
-from reportgen.core.model import Graph, Node
+from reportgen.core.model import Node
 from reportgen.core.ops import DETECTION_OP
 from reportgen.core.topology import callees, reach
 from reportgen.execute.layers.structure import WEIGHTED, Structure, kind_of
@@ -16,16 +15,10 @@ _GATHERS = ("gather", "gathernd", "resourcegather", "stridedslice")
 _SOFTMAXES = ("softmax", "logsoftmax")
 
 
-@runtime_checkable
-class _HasGraphs(Protocol):
-    graphs: Sequence[Graph]
-    """Those that nodes call, by number."""
-
-
 class Choosing:
     def __init__(self, runner: Runner, fed: Collection[int]) -> None:
         self.runner, self.structure = runner, Structure(runner, fed)
-        self._graphs = runner.graphs if isinstance(runner, _HasGraphs) else ()
+        self._graphs = runner.graphs
         nodes = (runner.graph.nodes[index] for index in runner.steps)
         live = [node for node in nodes if node.outputs and node.outputs[0] in self.structure.copies]
         self._all = [node for node in live if self._chooses(node)]
@@ -39,6 +32,8 @@ class Choosing:
         kind = kind_of(node.op)
         if kind in EXTREMES:
             return self._feeds_a_gather(node)
+        if kind == "where" and len(node.inputs) == 1:
+            return self._follows_a_threshold(node)
         if node.calls and self._graphs:
             called = reach((call.graph for call in node.calls), lambda number: callees(self._graphs[number]))
             return any(kind_of(inner.op) in _SORTING for number in called for inner in self._graphs[number].nodes)
@@ -55,6 +50,16 @@ class Choosing:
             for tensor in reach(node.outputs, integers_from)
             for reader in structure.readers(tensor)
         )
+
+    def _follows_a_threshold(self, node: Node) -> bool:
+        """Whether its condition tests computed values, not just ids or a mask that was fed."""
+        structure = self.structure
+
+        def operands(tensor: int) -> list[int]:
+            return [] if holds_reals(structure.tensors[tensor]) else structure.operands(tensor)
+
+        tested = reach(node.outputs, operands)
+        return any(holds_reals(structure.tensors[tensor]) and structure.producer(tensor) for tensor in tested)
 
     def _after(self, starts: Iterable[int], ends: Collection[str] = ()) -> set[int]:
         """The starts and what depends on them, short of ops of the kinds in `ends`."""

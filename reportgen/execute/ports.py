@@ -105,6 +105,7 @@ def pair_outputs(
     expected: Mapping[int, Array],
     actual: Mapping[int, Array],
     known: Sequence[PortPair],
+    follow_a_choice: Callable[[int, int], bool],
 ) -> list[PortPair]:
     """From the real values of one run. The model may have further outputs. The last of both are paired as `known`."""
 
@@ -112,7 +113,11 @@ def pair_outputs(
         return expected[one.index].size == actual[other.index].size
 
     def may_vary(one: Port, other: Port) -> bool:
-        return have_one_size(one, other) or any(port.shape and is_open(port.shape[1:]) for port in (one, other))
+        if have_one_size(one, other) or any(port.shape and is_open(port.shape[1:]) for port in (one, other)):
+            return True
+        # Each model may keep another number of rows.
+        has_like_rows = expected[one.index].shape[1:] == actual[other.index].shape[1:]
+        return has_like_rows and follow_a_choice(one.index, other.index)
 
     def gap(ports: tuple[Port, Port]) -> float:
         one, other = ports

@@ -16,7 +16,7 @@ from reportgen.execute.ports import PortPair, input_orders, pair_outputs
 from reportgen.execute.progress import Tell, tell_no_one
 from reportgen.execute.verdict import Thresholds, hidden_faults, is_quantized, judge
 from reportgen.formats.refusal import Refusal
-from reportgen.formats.runner import Runner
+from reportgen.formats.runner import Array, Runner
 from reportgen.settings import ModelSettings
 
 
@@ -79,17 +79,22 @@ def _best_order(reference: Runner, model: Runner, stated: ModelSettings, tell: T
                 expected, actual = bench.outputs(0)
             except Refusal:
                 return float("inf")
-            pairs = pair_outputs(reference, model, expected, actual, bench.choices.operands)
+            pairs = _paired(bench, expected, actual)
         return sum(distance(expected[one.index], actual[other.index]) for one, other, _ in pairs)
 
     orders = input_orders(reference, model)
     return orders[0] if len(orders) == 1 else min(orders, key=gap)
 
 
+def _paired(bench: Bench, expected: dict[int, Array], actual: dict[int, Array]) -> list[PortPair]:
+    choices = bench.choices
+    return pair_outputs(bench.reference, bench.model, expected, actual, choices.operands, choices.may_be_reordered)
+
+
 def _measure_outputs(bench: Bench, stated: ModelSettings, tell: Tell) -> tuple[list[OutputMeter], list[float]]:
     """Also gives the noise of each round."""
     expected, actual = bench.outputs(0)
-    pairs = pair_outputs(bench.reference, bench.model, expected, actual, bench.choices.operands)
+    pairs = _paired(bench, expected, actual)
     count = len(bench.rows(0))
     wants_classes = stated.labels is not None or stated.min_agreement is not None
     meters = make_meters(pairs, expected, count, wants_classes, bench.choices)

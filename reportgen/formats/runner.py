@@ -22,6 +22,8 @@ class Runner(ABC):
     """The nodes that run, each after those that it reads."""
     observable: list[int]
     """The tensors that have a value on the way to the outputs."""
+    graphs: Sequence[Graph] = ()
+    """Those that nodes call, by number."""
 
     def __init__(
         self,

@@ -151,6 +151,35 @@ def test_order_may_be_the_cause_after_a_choice_in_a_branch(tmp_path):
     assert not result.suspects
 
 
+@pytest.mark.parametrize("nudge", [[1e-5, 0, -2e-5, 0, 0, 0], [1e-5, 0, 0, 0, 0, 0]], ids=["other rows", "more rows"])
+def test_order_may_be_the_cause_after_a_threshold(tmp_path, nudge):
+    def passing(nudge):
+        builder, values = scored(nudge)
+        least = builder.tensor("least", [], data=0.5)
+        kept = builder.op("GREATER", [values, least], [builder.tensor("kept", [6], "bool")])
+        indices = builder.op("WHERE", [kept], [builder.tensor("indices", [2, 1], "int64")])
+        return builder.ends([0], [boxes_at(builder, indices, [2, 1])])
+
+    result = compared(tmp_path, passing(0), passing(nudge), np.array([[0.5, 0.1, 0.50001, 0.2, 0.3, 0.9]] * 2))
+    assert result.outputs[0].shortfalls[-1].startswith("Order may be the cause")
+    assert not result.suspects
+
+
+@pytest.mark.parametrize("choice", ["unsorted top-k", "arg-min"])
+def test_a_tie_in_a_graph_blames_no_layer(tmp_path, choice):
+    def choosing(name, nudge):
+        with graphs.new_graph() as graph:
+            values = v1.placeholder(tf.float32, [6], "x") + np.float32(nudge)
+            indices = tf.argmin(-values) if choice == "arg-min" else tf.math.top_k(values, 2, sorted=False).indices
+            tf.gather(BOXES, indices, name="result")
+        return graphs.save(graph, tmp_path / name)
+
+    tied, ends = saved(tmp_path / "x.npy", np.ones((2, 6))), {"outputs": ["result"]}
+    paths = choosing("a.pb", -SLIGHT), choosing("b.pb", SLIGHT)
+    result = verify_models(*paths, ModelSettings(data=tied, **ends), ModelSettings(**ends))
+    assert result.agrees == (choice == "arg-min") and not result.suspects
+
+
 def test_chosen_scores_are_no_class_scores(tmp_path):
     builder, values = scored(0, (1, 6))
     builder.ends([0], top_k(builder, values, [1, 3]))
