@@ -193,7 +193,7 @@ def _refine(tensor: Tensor, inferred: Shape) -> None:
 
 def _bind(given: Tensor, argument: Tensor, caller: Node) -> None:
     if given.kind == "variable" and argument.dtype == "resource":
-        if given.dtype in DTYPE_BITS:
+        if given.dtype in (*DTYPE_BITS, "string"):
             argument.kind, argument.dtype, argument.shape = "variable", given.dtype, given.shape
             argument.storage = given.storage
     elif argument.shape is None and caller.op not in _LOOPS:  # a loop's variables may change shape
