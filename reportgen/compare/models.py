@@ -48,7 +48,9 @@ def compare_models(old: Report, new: Report) -> ModelDiff:
         *runtime_changes(old, new),
     ]
     if same_runtime:
-        changes += [*vocabulary_changes(old, new), *_inner_changes(old, new, layers)]
+        if all(change.code != "vocabulary" for change in changes):  # an asset's own name says more
+            changes += vocabulary_changes(old, new)
+        changes += _inner_changes(old, new, layers)
     else:
         changes.append(Change("format", True, f"The format changed from {old.format} to {new.format}."))
     figures = _differing(_figures(old), _figures(new), None)

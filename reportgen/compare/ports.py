@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from reportgen.compare.sides import Side, port_name
+from reportgen.compare.swaps import swapped_outputs
 from reportgen.core.model import Shape, is_open
 from reportgen.core.record.changes import Change
 from reportgen.core.record.ports import Port
 from reportgen.core.record.report import Report
 from reportgen.core.text import shape_text, shorten, some_of, value_text
 from reportgen.formats.table import FORMATS
-
-_STRUCTURE, _WITH_VALUES = 0, 1
 
 
 def port_changes(sides: Sequence[Side], old: Report, new: Report) -> Iterator[Change]:
@@ -25,8 +24,8 @@ def port_changes(sides: Sequence[Side], old: Report, new: Report) -> Iterator[Ch
             for fact, was, now in _differences(before, after, shapes):
                 message = f"{side.title} {port_name(before)}: {fact} changed from {was} to {now}."
                 yield Change(f"{side.kind}-{fact.replace(' ', '-')}", True, message)
-        if side.kind == "output" and (moved := _traded_places(side, old, new)):
-            yield Change("outputs-swapped", True, f"{side.title}s traded places: {some_of(moved)}.")
+        if side.kind == "output":
+            yield from swapped_outputs(side, old, new)
     for port in new.inputs:
         if port.name in had_defaults and port.name not in defaults:
             yield Change("input-required", True, f"Input {port_name(port)} no longer has a default.")
@@ -94,21 +93,3 @@ def _comparable_shapes(before: Port, after: Port, same_inputs: bool, are_recent:
 def _numbers_text(values: Sequence[float]) -> str:
     text = value_text(values[0] if len(values) == 1 else list(values[:4])) if values else "none"
     return text + (f" and {len(values) - 4} more" if len(values) > 4 else "")
-
-
-def _traded_places(side: Side, old: Report, new: Report) -> list[str]:
-    """Outputs that now give what another gave: by their weights or, after retraining, by their layers."""
-    if old.fingerprint is None or new.fingerprint is None:
-        return []
-    pairs = side.pairs
-    before = [old.fingerprint.outputs.get(f"{side.graphs[0]}:{side.old[at].index}") for at in pairs]
-    after = [new.fingerprint.outputs.get(f"{side.graphs[1]}:{side.new[at].index}") for at in pairs.values()]
-    known = [
-        (port_name(side.old[at]), was, now) for at, was, now in zip(pairs, before, after, strict=True) if was and now
-    ]
-    for depth in (_WITH_VALUES, _STRUCTURE):
-        changed = [(name, was[depth], now[depth]) for name, was, now in known if was[depth] != now[depth]]
-        gave = {was: name for name, was, _ in changed}
-        if moved := [f"{name} gives what {gave[now]} gave" for name, _, now in changed if now in gave]:
-            return moved
-    return []

@@ -8,7 +8,7 @@ from reportgen.core.model import PortMetadata
 from reportgen.core.record.changes import Change
 from reportgen.core.record.graphs import Feature
 from reportgen.core.record.report import Report
-from reportgen.core.text import shape_text, shorten, value_text
+from reportgen.core.text import shape_text, shorten, some_of, value_text
 
 
 def processing_changes(sides: Sequence[Side], old: Report, new: Report) -> Iterator[Change]:
@@ -72,8 +72,26 @@ def _changed(code: str, subject: str, before: Mapping[str, str], after: Mapping[
 
 
 def vocabulary_changes(old: Report, new: Report) -> Iterator[Change]:
-    if old.fingerprint and new.fingerprint and set(old.fingerprint.vocabularies) - set(new.fingerprint.vocabularies):
-        yield Change("vocabulary", True, "A vocabulary or a list of labels inside the model changed.")
+    if not (old.fingerprint and new.fingerprint):
+        return
+    before, after = old.fingerprint.vocabulary_uses, new.fingerprint.vocabulary_uses
+    kept = {digest for digests in after.values() for digest in digests}
+    # In another network, tables may be met in another order.
+    is_rewired = old.op_counts != new.op_counts
+
+    def differs(end: str) -> bool:
+        was, now = before[end], after[end]
+        return not set(was) <= set(now) or (not is_rewired and was != now and sorted(was) == sorted(now))
+
+    if lost := [end for end, digests in before.items() if not kept.issuperset(digests)]:
+        yield Change("vocabulary", True, f"A vocabulary or a list of labels changed, behind {_some_ends(lost)}.")
+    elif moved := [end for end in before if end in after and differs(end)]:
+        message = f"Vocabularies or lists of labels traded places, behind {_some_ends(moved)}."
+        yield Change("vocabulary", True, message)
+
+
+def _some_ends(ends: Sequence[str]) -> str:
+    return some_of(shorten(end, 80) for end in ends)
 
 
 def feature_changes(old: Report, new: Report) -> Iterator[Change]:

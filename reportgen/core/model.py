@@ -6,7 +6,7 @@ Graphs, nodes and tensors go into the record. Fields under "analysis" are empty 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -190,15 +190,24 @@ class Graph(Struct):
     fingerprint: str | None = None
 
 
+class OutputPrint(Struct, array_like=True):
+    """What one output alone computes."""
+
+    structure: str
+    values: str
+    words: list[str] = []
+    """Where others have the same structure: the words in its layers' names that are in none of theirs."""
+
+
 class Fingerprint(Struct):
     """Digests of all that decides a model's results, and of nothing else. docs/diff.md says what that is."""
 
     structure: str
     values: str
-    outputs: dict[str, tuple[str, str]] = {}
-    """Both digests for what each output alone computes, by "graph:tensor". Empty where there is only one."""
-    vocabularies: list[str] = []
-    """Of the lists of words that the model itself holds."""
+    outputs: dict[str, OutputPrint] = {}
+    """By "graph:tensor". Empty where there is only one."""
+    vocabulary_uses: dict[str, list[str]] = {}
+    """Digests of the tables and lists of labels that each input is looked up in, and that each output depends on."""
     unread: list[str] = []
     """What the digests lack, because it could not be read."""
 
@@ -242,6 +251,14 @@ class PackedFile(Struct):
     """Of a vocabulary, whatever its line ends."""
 
 
+class RestoredTable(NamedTuple):
+    """Digests of a table in a checkpoint."""
+
+    whole: str
+    vocabulary: str
+    """Without its values, if those are learned."""
+
+
 @dataclass
 class Model:
     """What every format has. Each adds its own in a subclass."""
@@ -261,8 +278,8 @@ class Model:
     """Digests of stored values that decide results but belong to no tensor."""
     other_settings: list[str] = field(default_factory=list)
     """Likewise, for what belongs to no node."""
-    vocabularies: list[str] = field(default_factory=list)
-    """Likewise, for lists of words that are no constant."""
+    restored_tables: dict[tuple[int, int], RestoredTable] = field(default_factory=dict)
+    """By the graph and the tensor that restores their keys."""
     unread: list[str] = field(default_factory=list)
     """What decides results but could not be read."""
     fingerprint: Fingerprint | None = None

@@ -9,23 +9,9 @@ import tensorflow as tf
 
 from reportgen import read_model
 from reportgen.compare.models import compare_models
+from tests.compare.exporting import WORDS, converted, from_a_file, outcome, saved
 
 WEIGHTS = np.random.default_rng(0).normal(size=(2, 3, 3)).astype("float32")
-NUMBERS, WORDS = tf.TensorSpec([1, 3], name="x"), tf.TensorSpec([1], tf.string, "x")
-
-
-def saved(folder, function, spec=NUMBERS, **tracked):
-    module = tf.Module()
-    for name, value in tracked.items():
-        setattr(module, name, value)
-    module.serve = tf.function(lambda x: function(x), input_signature=[spec], autograph=False)
-    tf.saved_model.save(module, str(folder), module.serve)
-    return read_model(folder)
-
-
-def outcome(old, new):
-    changes = compare_models(old, new)
-    return changes.status, [change.code for change in changes.breaking]
 
 
 def test_keras_model_exported_twice_then_retrained(tmp_path):
@@ -55,35 +41,24 @@ def test_heads_that_trade_places(tmp_path, retrained):
     assert outcome(old, heads("kept", 1, 2)) == ("new weights", [])
 
 
-def from_a_file(folder, words):
-    folder.mkdir()
-    (folder / "words.txt").write_text("\n".join(words))
-    index = tf.lookup.TextFileIndex
-    initializer = tf.lookup.TextFileInitializer(
-        str(folder / "words.txt"), tf.string, index.WHOLE_LINE, tf.int64, index.LINE_NUMBER
-    )
-    return tf.lookup.StaticHashTable(initializer, -1)
+@pytest.mark.parametrize("as_tflite", [False, True])
+def test_retrained_heads_with_the_same_layers(tmp_path, as_tflite):
+    def exported(folder, seed, order, names):
+        keras.utils.set_random_seed(seed)
+        x = keras.Input([3], name="x")
+        shared = keras.layers.Dense(4, "relu")(x)
+        hidden = [keras.layers.Dense(4, "relu", bias_initializer="normal", name=name)(shared) for name in names]
+        heads = [keras.layers.Dense(2, bias_initializer="normal")(one) for one in hidden]
+        keras.Model(x, heads[::order]).export(tmp_path / folder, verbose=False)
+        return converted(tmp_path / folder) if as_tflite else read_model(tmp_path / folder)
 
+    def codes(old, new):
+        return {change.code for change in compare_models(old, new).changes if change.code.startswith("outputs")}
 
-def from_constants(_, words):
-    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(words, range(len(words))), -1)
-
-
-def from_the_checkpoint(_, words):
-    table = tf.lookup.experimental.MutableHashTable(tf.string, tf.int32, -1)
-    table.insert(words, list(range(len(words))))
-    return table
-
-
-@pytest.mark.parametrize("make_table", [from_a_file, from_constants, from_the_checkpoint])
-def test_vocabulary_wherever_it_is_kept(tmp_path, make_table):
-    def looking_up(name, words):
-        table = make_table(tmp_path / f"{name} words", list(words))
-        return saved(tmp_path / name, table.lookup, WORDS, table=table)
-
-    old = looking_up("old", "abcdefgh")
-    assert outcome(old, looking_up("again", "abcdefgh")) == ("same structure and weights", [])
-    assert outcome(old, looking_up("new", "bacdefgh")) == ("changed", ["vocabulary"])
+    old = exported("old", 0, 1, ["age", "mood"])
+    assert codes(old, exported("swapped", 1, -1, ["age", "mood"])) == {"outputs-swapped"}
+    assert codes(old, exported("kept", 1, 1, ["age", "mood"])) == set()
+    assert codes(old, exported("nameless", 1, -1, [None, None])) == {"outputs-alike"}
 
 
 def test_features_of_an_example(tmp_path):
@@ -124,15 +99,6 @@ def test_checkpoints(tmp_path):
         ["packed-file"],
         ["the values of its variables"],
     )
-
-
-def test_tables_that_trade_their_files(tmp_path):
-    def looking_up(name, order):
-        tables = [from_a_file(tmp_path / f"{name} {words}", words) for words in ("ab", "ba")]
-        first, second = tables[::order]
-        return saved(tmp_path / name, lambda x: first.lookup(x) - second.lookup(x), WORDS, tables=tables)
-
-    assert outcome(looking_up("old", 1), looking_up("new", -1))[0] == "changed"
 
 
 def first_generation(folder, words="ab", tags=("serve",), more_tags=None):
@@ -185,14 +151,6 @@ def test_seed_counts_only_if_a_result_depends_on_it(tmp_path, is_used, status):
         return saved(tmp_path / name, call, seed=seed)
 
     assert outcome(seeded("old", 1), seeded("new", 2)) == (status, [])
-
-
-def test_retrained_constants_beside_labels_are_no_vocabulary(tmp_path):
-    def labelling(name, bias):
-        labels, bias = tf.constant(list("abc")), tf.constant(bias)
-        return saved(tmp_path / name, lambda x: tf.gather(labels, tf.argmax(x + bias, 1)))
-
-    assert outcome(labelling("old", WEIGHTS[0, 0]), labelling("new", WEIGHTS[0, 1])) == ("new weights", [])
 
 
 def test_variables_of_another_network(tmp_path):

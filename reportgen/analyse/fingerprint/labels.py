@@ -29,7 +29,7 @@ class Labels:
 
     def of_node(self, node: Node, tensors: Sequence[Tensor]) -> Label:
         made = [self.of_tensor(tensors[index], tensors) for index in (*node.outputs, *node.intermediates)]
-        settings, learned = self._settings(node), [label.values for label in made]
+        settings, learned = self.settings(node), [label.values for label in made]
         if node.op in self.compiled_ops:
             settings, learned = [], [settings, *learned]
         return Label((node.op, node.version, node.activation, settings, [label.structure for label in made]), learned)
@@ -39,16 +39,16 @@ class Labels:
         structure = [tensor.dtype, tensor.kind == "variable", shapes]
         values: list[Any] = [tensor.layout]
         if tensor.weights:
-            (values if _is_learned(tensor) else structure).append(self._content(tensor))
+            (values if _is_learned(tensor) else structure).append(self.content(tensor))
         if quantization := tensor.quantization:
             structure += quantization.scheme, quantization.axis, quantization.block_size
             values += self._brief(quantization.scale), self._brief(quantization.zero_point)
             for index in (quantization.scale_tensor, quantization.zero_point_tensor):
                 if index is not None and 0 <= index < len(tensors):
-                    values += tensors[index].dtype, tensors[index].shape, self._content(tensors[index])
+                    values += tensors[index].dtype, tensors[index].shape, self.content(tensors[index])
         return Label(structure, values)
 
-    def _content(self, tensor: Tensor) -> Any:
+    def content(self, tensor: Tensor) -> Any:
         few = None if tensor.storage is None else self.small_constants.get(tensor.storage)
         return self._brief(few) if few else tensor.weights and tensor.weights.digest
 
@@ -60,7 +60,7 @@ class Labels:
             self._digests[id(values)] = digest_of(values)
         return self._digests[id(values)]
 
-    def _settings(self, node: Node) -> list[tuple[str, Any]]:
+    def settings(self, node: Node) -> list[tuple[str, Any]]:
         # A graph's nodes share a few dictionaries of options.
         if id(node.options) not in self._options:
             is_unknown = node.origin == "custom" and node.op not in self.compiled_ops

@@ -1,67 +1,84 @@
-"""Digests of what each output computes, by which two that trade places can be told."""
+"""What each output computes, and what its layers are called, by which two that trade places can be told."""
 
-from collections.abc import Mapping, Sequence
+import operator
+import re
+from collections.abc import Mapping
+from functools import reduce
 
-from reportgen import limits
 from reportgen.analyse.fingerprint.labels import Labels
+from reportgen.analyse.fingerprint.tracer import Tracer
 from reportgen.analyse.fingerprint.walk import GraphPrint
 from reportgen.core.digest import digest_of
-from reportgen.core.model import OMITTED, Node
-from reportgen.core.topology import Wiring, postorder
+from reportgen.core.model import OMITTED, Node, NodeAddress
+from reportgen.core.topology import Wiring
 
 Digests = tuple[str, str]
 """Of structure, and of structure with values."""
 
-_NOTHING: Digests = ("", "")
-_PLAIN_CALLS = ("f", "decomposition")
-# Calls can multiply a small file's work without bound.
-_MOST_GROWTH = 10
+# Numbers in names follow from the order in which layers were made, which means nothing.
+_WORD = re.compile(r"[^\W\d_]+")
+_MOST_WORDS = 4096
 
 
-class OutputDigests:
+class OutputDigests(Tracer[Digests]):
     def __init__(self, wirings: Mapping[int, Wiring], labels: Labels, prints: Mapping[int, GraphPrint]) -> None:
-        self._wirings = wirings
+        super().__init__(wirings.__getitem__, wirings, ("", ""))
         self._labels = labels
         self._prints = prints
-        self._work_left = _MOST_GROWTH * sum(_work(node) for wiring in wirings.values() for node in wiring.nodes)
 
-    def of(self, graph: int, given: Mapping[int, Digests], wanted: Sequence[int], depth: int = 0) -> list[Digests]:
-        """Calls are looked into, since a SavedModel's outputs all come from one."""
-        wiring, known = self._wirings[graph], {OMITTED: _NOTHING, **given}
+    def of_source(self, graph: int, tensor: int) -> Digests:
+        tensors = self.wiring_of(graph).tensors
+        label = self._labels.of_tensor(tensors[tensor], tensors)
+        return digest_of(label.structure), digest_of(label)
 
-        def value(tensor: int) -> Digests:
-            if tensor not in known:
-                label = self._labels.of_tensor(wiring.tensors[tensor], wiring.tensors)
-                known[tensor] = digest_of(label.structure), digest_of(label)
-            return known[tensor]
-
-        def before(index: int) -> list[int]:
-            return wiring.producers_of(tensor for tensor in wiring.nodes[index].inputs if tensor not in given)
-
-        for index in postorder(wiring.producers_of(tensor for tensor in wanted if tensor not in given), before):
-            node = wiring.nodes[index]
-            self._work_left -= _work(node)
-            results = self._results(wiring, node, [value(tensor) for tensor in node.inputs], depth)
-            known.update(zip(node.outputs, results, strict=False))
-        return [value(tensor) for tensor in wanted]
-
-    def _results(self, wiring: Wiring, node: Node, operands: list[Digests], depth: int) -> list[Digests]:
-        if node.op == "Identity":
-            return operands
-        if len(node.calls) == 1 and node.calls[0].role in _PLAIN_CALLS and self._may_enter(depth):
-            callee = self._wirings[node.calls[0].graph].graph
-            if len(callee.inputs) == len(operands):
-                arguments = dict(zip(callee.inputs, operands, strict=True))
-                return self.of(node.calls[0].graph, arguments, callee.outputs, depth + 1)
-        label = self._labels.of_node(node, wiring.tensors)
+    def of_results(self, address: NodeAddress, node: Node, operands: list[Digests]) -> list[Digests]:
+        label = self._labels.of_node(node, self.wiring_of(address[0]).tensors)
         parts = [*operands, *(self._prints[call.graph][:2] for call in node.calls)]
         structure = digest_of((label.structure, [part[0] for part in parts]))
         values = digest_of((structure, label.values, [part[1] for part in parts]))
         return [(f"{structure}{port or ''}", f"{values}{port or ''}") for port in range(len(node.outputs))]
 
-    def _may_enter(self, depth: int) -> bool:
-        return self._work_left > 0 and depth < limits.CALL_DEPTH
 
+class OutputWords(Tracer[int]):
+    """A fact has a bit for each word in the names of the tensors that lead to it."""
 
-def _work(node: Node) -> int:
-    return 1 + len(node.inputs) + len(node.outputs)
+    def __init__(self, wirings: Mapping[int, Wiring]) -> None:
+        super().__init__(wirings.__getitem__, wirings, 0)
+        self._bits: dict[str, int] = {}
+
+    def of_source(self, graph: int, tensor: int) -> int:
+        return self._words_in(self.wiring_of(graph).tensors[tensor].name)
+
+    def of_results(self, address: NodeAddress, node: Node, operands: list[int]) -> list[int]:
+        # An output's own name stays where it is when two heads are swapped, so a name counts where it is read.
+        tensors = self.wiring_of(address[0]).tensors
+        read = [tensors[index] for index in node.inputs if index != OMITTED]
+        held = [tensors[index] for index in node.outputs if tensors[index].weights]
+        words = reduce(operator.or_, [*operands, *(self._words_in(tensor.name) for tensor in read + held)], 0)
+        return [words] * len(node.outputs)
+
+    def own_words(self, graph: int, digests: Mapping[int, Digests]) -> dict[int, list[str]]:
+        """For outputs that differ only in their weights: the words that lead to one of them alone."""
+        alike: dict[str, dict[str, list[int]]] = {}
+        for output, (structure, values) in digests.items():
+            alike.setdefault(structure, {}).setdefault(values, []).append(output)
+        groups = [list(heads.values()) for heads in alike.values() if len(heads) > 1]
+        wanted = [outputs[0] for heads in groups for outputs in heads]
+        bits = dict(zip(wanted, self.of(graph, {}, wanted), strict=True))
+        own: dict[int, list[str]] = {}
+        for heads in groups:
+            once = again = 0
+            for outputs in heads:
+                once, again = once | bits[outputs[0]], again | once & bits[outputs[0]]
+            for outputs in heads:
+                alone = bits[outputs[0]] & ~again
+                own |= dict.fromkeys(outputs, sorted(word for word, bit in self._bits.items() if alone & bit))
+        return own
+
+    def _words_in(self, name: str) -> int:
+        bits = 0
+        for word in _WORD.findall(name.lower()):
+            if word not in self._bits and len(self._bits) < _MOST_WORDS:
+                self._bits[word] = 1 << len(self._bits)
+            bits |= self._bits.get(word, 0)
+        return bits

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from reportgen import limits
 from reportgen.analyse.fingerprint.labels import Labels
-from reportgen.analyse.fingerprint.outputs import OutputDigests
+from reportgen.analyse.fingerprint.outputs import OutputDigests, OutputWords
+from reportgen.analyse.fingerprint.vocabularies import Ends, find_vocabularies
 from reportgen.analyse.fingerprint.walk import GraphPrint, Walk
 from reportgen.core.digest import digest_of
-from reportgen.core.model import OMITTED, Fingerprint, Graph, Model, Signature, Tensor, elements, is_float
+from reportgen.core.model import Fingerprint, Graph, Model, OutputPrint, Signature
 from reportgen.core.topology import Wiring, callees, postorder, reach
 
 
@@ -37,14 +38,12 @@ def take_prints(model: Model, labels: Labels, main_nodes: Iterable[int] | None =
 
     wirings: dict[int, Wiring] = {}
     prints: dict[int, GraphPrint] = {}
-    vocabularies = set(model.vocabularies)
     shared_count = 0
     for index in postorder(entries, lambda at: callees(model.graphs[at]) if at else main_callees):
         wirings[index] = wiring = Wiring(model.graphs[index]) if index else main
         walk = Walk(wiring, labels, prints)
         ends = [wiring.graph.inputs, wiring.graph.outputs, *_signed_ends(entries.get(index, ()))]
         prints[index] = walk.run(ends, range(len(wiring.nodes)) if index else main_nodes)
-        vocabularies.update(_vocabularies(wiring, walk.numbers))
         shared_count += len(prints[index].shared)
         limits.check(shared_count, limits.SHARED_USES, "or more uses of variables and tables by its functions")
 
@@ -52,11 +51,14 @@ def take_prints(model: Model, labels: Labels, main_nodes: Iterable[int] | None =
     links = [[shared.setdefault(name, len(shared)) for name in prints[index].shared] for index in entries]
     places = {graph: place for place, graph in enumerate(entries)}
     keys = [(one.key, places[one.graph], sorted(one.inputs), sorted(one.outputs)) for one in signatures]
+    named = [_ends(model.graphs[index], index, signed) for index, signed in entries.items()]
+    other_values = [*model.other_values, *_restored_tables(model, labels, named)]
+    vocabularies = {place: table.vocabulary for place, table in model.restored_tables.items()}
     whole = Fingerprint(
         structure=digest_of(([prints[at].structure for at in entries], links, keys, sorted(model.other_settings))),
-        values=digest_of(([prints[at].values for at in entries], sorted(model.other_values))),
+        values=digest_of(([prints[at].values for at in entries], sorted(other_values))),
         outputs=dict(_outputs(wirings, entries, OutputDigests(wirings, labels, prints))),
-        vocabularies=sorted(vocabularies),
+        vocabulary_uses=find_vocabularies(model.graphs, vocabularies, labels, named),
         unread=model.unread,
     )
     return Prints(whole, {index: digest_of(found[:2]) for index, found in prints.items()})
@@ -75,33 +77,38 @@ def _with_needs(main: Wiring, signatures: Sequence[Signature], nodes: Iterable[i
     )
 
 
+def _ends(graph: Graph, index: int, signatures: Sequence[Signature]) -> Ends:
+    if not signatures:
+        inputs, outputs = (
+            {f"{kind} {graph.tensors[at].name or position}": at for position, at in enumerate(tensors)}
+            for kind, tensors in (("input", graph.inputs), ("output", graph.outputs))
+        )
+        return Ends(index, inputs, outputs)
+    return Ends(
+        index,
+        {f"input {key} of {one.key}": one.inputs[key] for one in signatures for key in sorted(one.inputs)},
+        {f"output {key} of {one.key}": one.outputs[key] for one in signatures for key in sorted(one.outputs)},
+    )
+
+
+def _restored_tables(model: Model, labels: Labels, named: Sequence[Ends]) -> Iterator[str]:
+    """They belong to no tensor, so only their uses tell which is which."""
+    if digests := {place: table.whole for place, table in model.restored_tables.items()}:
+        yield from digests.values()
+        yield digest_of(list(find_vocabularies(model.graphs, digests, labels, named).values()))
+
+
 def _outputs(
     wirings: Mapping[int, Wiring], entries: Mapping[int, list[Signature]], digests: OutputDigests
-) -> Iterator[tuple[str, tuple[str, str]]]:
+) -> Iterator[tuple[str, OutputPrint]]:
+    naming = OutputWords(wirings)
     for index, signatures in entries.items():
         graph, signed = wirings[index].graph, _signed_ends(signatures)
         inputs = dict.fromkeys([*(tensor for side in signed[::2] for tensor in side), *graph.inputs])
         outputs = list(dict.fromkeys([*graph.outputs, *(tensor for side in signed[1::2] for tensor in side)]))
-        if len(outputs) > 1:
-            given = {tensor: (f"input {position}",) * 2 for position, tensor in enumerate(inputs)}
-            yield from zip((f"{index}:{at}" for at in outputs), digests.of(index, given, outputs), strict=True)
-
-
-def _vocabularies(wiring: Wiring, nodes: Iterable[int]) -> Iterator[str]:
-    """A list of words, with the list of as many ids that goes into the same table."""
-    if not any(tensor.dtype == "string" and tensor.weights for tensor in wiring.tensors):
-        return
-    # The names of a tf.Example's features are compared as those.
-    for node in (wiring.nodes[index] for index in nodes if "Example" not in wiring.nodes[index].op):
-        operands = (wiring.origin(index) for index in node.inputs if index != OMITTED)
-        lists: dict[int | None, list[Tensor]] = {}
-        for tensor in filter(_may_be_words_or_ids, operands):
-            lists.setdefault(elements(tensor.shape), []).append(tensor)
-        for alike in lists.values():
-            if any(tensor.dtype == "string" for tensor in alike):
-                yield digest_of([tensor.weights.digest for tensor in alike if tensor.weights])
-
-
-def _may_be_words_or_ids(tensor: Tensor) -> bool:
-    """Floats that go into the same call are weights."""
-    return tensor.kind == "constant" and not is_float(tensor.dtype) and (elements(tensor.shape) or 0) > 1
+        if len(outputs) < 2:
+            continue
+        given = {tensor: (f"input {position}",) * 2 for position, tensor in enumerate(inputs)}
+        found = dict(zip(outputs, digests.of(index, given, outputs), strict=True))
+        words = naming.own_words(index, found)
+        yield from ((f"{index}:{at}", OutputPrint(*found[at], words.get(at, []))) for at in outputs)

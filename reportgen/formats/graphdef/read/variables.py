@@ -10,7 +10,7 @@ import numpy as np
 from reportgen import limits
 from reportgen.core.digest import digest_of
 from reportgen.core.extent import CHUNK_BYTES
-from reportgen.core.model import Finding, Model, Tensor, Weights
+from reportgen.core.model import Finding, Model, RestoredTable, Tensor, Weights
 from reportgen.core.text import decode_name, plural, some_of
 from reportgen.core.topology import Wiring, reach
 from reportgen.core.weights import joined_texts, summarize
@@ -33,10 +33,12 @@ class _Entry(NamedTuple):
 def attach_variables(model: Model, bodies: Sequence[Body], prefix: Path) -> int:
     """Gives variables their `weights`, and returns how many bytes those are."""
     variables = {tensor.storage: tensor for tensor in bodies[0].graph.tensors if tensor.kind == "variable"}
-    restored = [pair for body in bodies for pair in _restored(body)]
-    entries = {storage: entry for entry, storage in reversed(restored) if storage in variables}
+    restored = {(graph, at): found for graph, body in enumerate(bodies) for at, found in _restored(body)}
+    entries = {storage: entry for entry, storage in reversed(restored.values()) if storage in variables}
     # Such as the contents of a mutable table.
-    others = {entry for entry, _ in restored if not entry.key.endswith(_NAMES_ONLY)}.difference(entries.values())
+    others = {entry for entry, _ in restored.values() if not entry.key.endswith(_NAMES_ONLY)}.difference(
+        entries.values()
+    )
     try:
         with chdir(prefix.parent):  # TensorFlow takes the path as a pattern, so a folder such as run[1] must stay out
             checkpoint = Checkpoint(Path(prefix.name))
@@ -51,7 +53,7 @@ def attach_variables(model: Model, bodies: Sequence[Body], prefix: Path) -> int:
                 if entry.key in checkpoint
             }
             others = {entry for entry in others if entry.key in checkpoint}
-            tables = [_table(checkpoint, entry.key) for entry in others if entry.key.endswith(b"-keys")]
+            tables = {entry: _table(checkpoint, entry.key) for entry in others if entry.key.endswith(b"-keys")}
             extras = [_read(checkpoint, entry) for entry in others if not entry.key.endswith((b"-keys", b"-values"))]
     except (OpError, RuntimeError, ValueError, IndexError):
         message = "TensorFlow cannot read the checkpoint with the variables' values. It may be cut short."
@@ -59,8 +61,7 @@ def attach_variables(model: Model, bodies: Sequence[Body], prefix: Path) -> int:
         model.unread.append(UNREAD)
         return 0
     weights = {storage: found for storage, found in weights.items() if _fits(found, variables[storage])}
-    model.vocabularies += tables
-    model.other_values += tables
+    model.restored_tables = {place: tables[entry] for place, (entry, _) in restored.items() if entry in tables}
     model.other_values += (found.digest for found in extras if found and found.digest)
     for graph in model.graphs:
         for tensor in graph.tensors:
@@ -79,8 +80,8 @@ def _fits(weights: Weights | None, variable: Tensor) -> bool:
     return weights is not None and variable.bytes in (None, weights.stored_bytes)
 
 
-def _restored(body: Body) -> Iterator[tuple[_Entry, int | None]]:
-    """Each entry that a saver reads, and the `storage` of the variable that it goes to. Names need not match."""
+def _restored(body: Body) -> Iterator[tuple[int, tuple[_Entry, int | None]]]:
+    """Each tensor that a saver reads: its entry, and the `storage` of its variable. Names need not match."""
     restores = [node for node in body.graph.nodes if node.op in _RESTORES and len(node.inputs) > 1]
     wiring = Wiring(body.graph) if restores else None
     for node in restores:
@@ -88,7 +89,7 @@ def _restored(body: Body) -> Iterator[tuple[_Entry, int | None]]:
         keys, parts = [*(_texts(body, tensor) for tensor in node.inputs[1:3]), ()][:2]
         for output, key, part in zip(node.outputs, keys, parts or [b""], strict=False):
             target = _assigned_to(wiring, output)
-            yield _Entry(key, part), target.storage if target else None
+            yield output, (_Entry(key, part), target.storage if target else None)
 
 
 def _texts(body: Body, tensor: int) -> Sequence[bytes]:
@@ -113,10 +114,11 @@ def _assigned_to(wiring: Wiring, tensor: int) -> Tensor | None:
     return None
 
 
-def _table(checkpoint: Checkpoint, key: bytes) -> str:
+def _table(checkpoint: Checkpoint, key: bytes) -> RestoredTable:
     """A mutable table is saved in no fixed order."""
     keys, values = checkpoint.value(key), checkpoint.value(key.removesuffix(b"keys") + b"values")
-    return digest_of(sorted(zip(keys.tolist(), values.tolist(), strict=True)))
+    whole = digest_of(sorted(zip(keys.tolist(), values.tolist(), strict=True)))
+    return RestoredTable(whole, digest_of(sorted(keys.tolist())) if values.dtype.kind == "f" else whole)
 
 
 def _read(checkpoint: Checkpoint, entry: _Entry) -> Weights | None:
