@@ -7,16 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reportgen.execute.choices import Choices, find_choices
 from reportgen.execute.choosing import Choosing
 from reportgen.execute.feeding import Feeding, Feeds, require_finite, rows_of, usual_batch
 from reportgen.execute.ports import PortPair
+from reportgen.execute.rounds import Values
 from reportgen.execute.samples import Samples, open_samples
-from reportgen.execute.selection import Choices, find_choices
+from reportgen.execute.selection import is_setting
 from reportgen.execute.slots import Slot, make_slot, switch_value
 from reportgen.execute.units import to_real
 from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import Array, Runner
 from reportgen.settings import ModelSettings
+
+_LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
 class Both(NamedTuple):
@@ -30,7 +34,7 @@ class Bench:
     def __init__(
         self, runners: Sequence[Runner], inputs: Sequence[PortPair], slots: Sequence[Slot], samples: Samples
     ) -> None:
-        self.reference, self.model = self._runners = runners
+        self.reference, self.model = runners
         self.inputs, self.slots, self.samples = inputs, slots, samples
         self.choices = Choices()
         self._switches = [_switches(runner, inputs, side) for side, runner in enumerate(runners)]
@@ -46,24 +50,20 @@ class Bench:
 
     def feeds(self, number: int) -> Both:
         """For models of one batch size, where a round is one run of each."""
-        return Both(*(runs[0] for runs in self._runs(number)))
+        return Both(*(runs[0] for runs in self.runs(number)))
 
     def chosen(self, feeds: Feeds) -> dict[int, Array]:
         """What the reference takes over from the model, for a run with these feeds of the model."""
-        return self.choices.chosen(self.reference, self.model, feeds)
+        return self.choices.chosen(self.reference, self.model, [feeds])
 
     def outputs(self, number: int) -> Both:
         """Real values."""
-        (theirs, ours), count = self._runs(number), len(self.rows(number))
-        choices = [self.chosen(feeds) for feeds in ours] if len(theirs) == len(ours) else [{} for _ in theirs]
-        wanted = [[port.index for port in runner.outputs] for runner in self._runners]
-        expected = [
-            self.reference.run(feeds, wanted[0], chosen) | chosen for feeds, chosen in zip(theirs, choices, strict=True)
-        ]
-        actual = [self.model.run(feeds, wanted[1]) for feeds in ours]
-        return Both(self._joined(self.reference, expected, count), self._joined(self.model, actual, count))
+        expected, actual = self.choices.run(self.reference, self.model, self.runs(number))
+        count = len(self.rows(number))
+        return Both(self._real(self.reference, expected, count), self._real(self.model, actual, count))
 
-    def _runs(self, number: int) -> list[list[Feeds]]:
+    def runs(self, number: int) -> list[list[Feeds]]:
+        """Those of the reference, and those of the model."""
         columns = [column[rows_of(number, self.round_size, self.samples.count)] for column in self.samples.columns]
         require_finite(columns, self.samples)
         return [
@@ -74,11 +74,12 @@ class Bench:
             for feeding, batch, switches in zip(self._feedings, self.batches, self._switches, strict=True)
         ]
 
-    def _joined(self, runner: Runner, results: list[dict[int, Array]], count: int) -> dict[int, Array]:
+    def _real(self, runner: Runner, values: Values, count: int) -> dict[int, Array]:
         outputs = {}
         for port in runner.outputs:
-            parts = [np.atleast_1d(result.get(port.index, np.empty(0))) for result in results]
-            real = to_real(port, np.concatenate(parts), np.float64)
+            real = to_real(port, np.atleast_1d(values.get(port.index, np.empty(0))), np.float64)
+            if is_setting(port.key) and real.dtype.kind == "f":  # the converter stores no infinity
+                real = np.clip(real, -_LARGEST_FLOAT, _LARGEST_FLOAT)
             per_sample, rest = divmod(len(real), self.round_size)
             outputs[port.index] = real if rest else real[: count * per_sample]
         return outputs
@@ -114,9 +115,8 @@ def _following_choices(bench: Bench, has_labels: bool) -> Iterator[None]:
     """Meanwhile, the models end at the operands of their choosing ops too."""
     runners = bench.reference, bench.model
     sides = [Choosing(runner, [slot.ports[at].index for slot in bench.slots]) for at, runner in enumerate(runners)]
-    can_follow = bench.batches[0] == bench.batches[1] and all(side.nodes for side in sides)
     try:
-        bench.choices = find_choices(sides, bench.feeds(0) if can_follow else None, has_labels)
+        bench.choices = find_choices(sides, lambda: map(bench.runs, range(bench.rounds)), has_labels)
     except Refusal:  # it may yet run with its inner tensors closed
         bench.choices = find_choices(sides, None, has_labels)
     ends = [runner.outputs for runner in runners]

@@ -8,9 +8,9 @@ import numpy as np
 from reportgen.core.record.verification import OutputKind
 from reportgen.core.text import shape_text
 from reportgen.errors import UsageError
+from reportgen.execute.choices import Choices
 from reportgen.execute.difference import Difference, numbers, power
 from reportgen.execute.ports import PortPair
-from reportgen.execute.selection import Choices
 from reportgen.execute.slots import port_label, telling_names
 from reportgen.execute.units import grid_of
 from reportgen.execute.variation import Variation

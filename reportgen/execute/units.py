@@ -92,3 +92,13 @@ def to_stored(tensor: Tensor, array: Array, origin: str, *, integers_are_stored:
             return converted
     held = "strings" if array.dtype.kind in "SU" else f"{array.dtype.name} values"
     raise UsageError(f"{origin} holds {held} that do not fit input '{tensor.name}', which is {tensor.dtype}.")
+
+
+def from_real(tensor: Tensor, real: Array) -> Array:
+    """For an inner tensor."""
+    return real if real.dtype.name == tensor.dtype else to_stored(tensor, real, "A layer")
+
+
+def carried_over(giver: Tensor, stored: Array, taker: Tensor) -> Array:
+    """One model's values as another's tensor holds them."""
+    return from_real(taker, to_real(giver, stored))

@@ -8,6 +8,7 @@ from reportgen.core.ratios import db_text, share_text, worst_first
 from reportgen.core.record.verification import OutputCheck
 from reportgen.core.text import plural, some_of
 from reportgen.execute import selection
+from reportgen.execute.choices import Choices
 from reportgen.execute.difference import RUINED_DB
 from reportgen.execute.layers.tracing import Trace
 from reportgen.execute.outputs import OutputMeter
@@ -51,7 +52,7 @@ def is_quantized(runner: Runner) -> bool:
     return any(tensor.quantization or tensor.dtype.startswith("q") for tensor in runner.graph.tensors)
 
 
-def judge(meter: OutputMeter, thresholds: Thresholds, choices: selection.Choices) -> OutputCheck:
+def judge(meter: OutputMeter, thresholds: Thresholds, choices: Choices) -> OutputCheck:
     reference, model, basis = meter.pair
     sqnr_db = meter.difference.sqnr_db if meter.values and not meter.misshapen_rounds else None
     check = OutputCheck(
@@ -78,6 +79,7 @@ def judge(meter: OutputMeter, thresholds: Thresholds, choices: selection.Choices
         and meter.difference.sqnr_db is not None
         and choices.may_be_reordered(reference.index, model.index)
     ):
+        check.may_be_order = True
         check.shortfalls.append(_ORDER_MAY_BE_THE_CAUSE)
     return check
 

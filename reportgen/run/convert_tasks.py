@@ -116,7 +116,12 @@ def check(job: Job, draft: Draft) -> Converted:
         return replace(converted, reason=f"Its source gives NaN or infinity.{advice}")
     if draft.why_unrepeatable:
         return replace(converted, reason=draft.why_unrepeatable)
-    return replace(converted, verdict="differs", verification=verification if verification.layers else verify())
+    if not verification.layers:
+        verification = verify()
+    if verification.is_in_doubt:
+        reason = "Its outputs differ after a choice that could not be followed, perhaps only in their order."
+        return replace(converted, reason=reason)
+    return replace(converted, verdict="differs", verification=verification)
 
 
 def _open(file: ModelFile, stated: ModelSettings) -> Converter:

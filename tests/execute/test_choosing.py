@@ -1,10 +1,13 @@
 """Models whose top-k, arg-max or suppression for each class may choose otherwise."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from reportgen.execute.verification import verify_models
+from reportgen.render.facts.verification import describe
 from reportgen.settings import ModelSettings
 from tests.builders import graphs
 from tests.builders.graphs import v1
@@ -110,34 +113,75 @@ def test_another_axis_is_not_hidden(tmp_path):
     assert [compared(tmp_path, along(1), along(axis), samples).agrees for axis in (-1, 0)] == [True, False]
 
 
-@pytest.mark.parametrize(("nudge", "blamed"), [(SLIGHT * 100, []), (np.arange(6), ["ADD"])])
-def test_where_the_choice_cannot_be_followed_order_may_be_the_cause(tmp_path, nudge, blamed):
-    models = ranking("top_k", shape=(2, 6)), ranking("top_k", nudge, shape=(1, 6))
-    result = compared(tmp_path, *models, np.ones((2, 6)))
-    assert result.outputs[0].shortfalls[-1].startswith("Order may be the cause")
-    assert [suspect.op for suspect in result.suspects] == blamed
+@pytest.mark.parametrize("batches", [(2, 1), (1, 2), (2, 3)])
+@pytest.mark.parametrize(("nudge", "wrong"), [(SLIGHT, []), (np.arange(6), ["values_before_top_k"])])
+def test_a_choice_is_followed_across_fixed_batches(tmp_path, batches, nudge, wrong):
+    models = ranking("top_k", shape=(batches[0], 6)), ranking("top_k", nudge, shape=(batches[1], 6))
+    assert failing(compared(tmp_path, *models, np.ones((5, 6)))) == wrong
 
 
-def test_order_may_be_the_cause_after_a_choice_in_a_loop(tmp_path):
-    def looping(name, nudge):
-        with graphs.new_graph() as graph:
-            values = v1.placeholder(tf.float32, [6], "x") + np.float32(nudge)
-
-            def step(count, _):
-                return count + 1, tf.gather(BOXES, tf.math.top_k(values, 2).indices)
-
-            tf.identity(tf.while_loop(lambda count, _: count < 1, step, (0, tf.constant(BOXES[2:4])))[1], name="result")
-        return graphs.save(graph, tmp_path / name)
-
-    tied = saved(tmp_path / "x.npy", np.ones((2, 6)))
-    ends = {"outputs": ["result"]}
-    paths = looping("a.pb", SLIGHT * 0), looping("b.pb", SLIGHT)
-    result = verify_models(*paths, ModelSettings(data=tied, **ends), ModelSettings(**ends))
-    assert result.outputs[0].shortfalls[-1].startswith("Order may be the cause")
-    assert not result.suspects
+def test_suppressions_that_only_later_samples_tell_apart(tmp_path):
+    samples = np.concatenate([np.zeros((9, 6)), np.random.default_rng(0).random((1, 6))])
+    assert compared(tmp_path, per_class([1, 2, 3]), per_class([3, 1, 2]), samples).agrees
 
 
-def test_order_may_be_the_cause_after_a_choice_in_a_branch(tmp_path):
+def in_a_graph(path, nudge, choose):
+    with graphs.new_graph() as graph:
+        tf.identity(choose(v1.placeholder(tf.float32, [6], "x") + np.float32(nudge)), name="result")
+    return graphs.save(graph, path)
+
+
+def in_a_loop(values, nudge=0.0):
+    def step(count, _):
+        return count + 1, tf.gather(BOXES, tf.math.top_k(values + np.float32(nudge), 2).indices)
+
+    return tf.while_loop(lambda count, _: count < 1, step, (0, tf.constant(BOXES[2:4])))[1]
+
+
+def combined(values):
+    return tf.image.combined_non_max_suppression(BOXES[None, :, None], values[None, :, None], 2, 2, clip_boxes=False)[0]
+
+
+def graphs_compared(tmp_path, *paths):
+    tied, ends = saved(tmp_path / "x.npy", np.ones((2, 6))), {"outputs": ["result"]}
+    return verify_models(*paths, ModelSettings(data=tied, **ends), ModelSettings(**ends))
+
+
+CHOICES = {
+    "loop": in_a_loop,
+    "combined suppression": combined,
+    "suppression": lambda values: tf.gather(BOXES, tf.image.non_max_suppression(BOXES, values, 2)),
+    "unsorted top-k": lambda values: tf.gather(BOXES, tf.math.top_k(values, 2, sorted=False).indices),
+    "arg-min": lambda values: tf.gather(BOXES, tf.argmin(-values)),
+    "threshold": lambda values: tf.boolean_mask(BOXES, values >= 1),
+    "mask": lambda values: BOXES * tf.cast(values >= 1, tf.float32)[:, None],
+    "peaks": lambda values: tf.where(tf.equal(values, tf.reduce_max(values))[:, None], BOXES, 0.0),
+    "condition": lambda values: tf.cond(values[5] > 1, lambda: BOXES * values[0], lambda: BOXES - values[0]),
+}
+
+
+@pytest.mark.parametrize("choose", CHOICES.values(), ids=CHOICES)
+def test_a_tie_in_a_graph_is_no_fault_and_hides_none(tmp_path, choose):
+    reference = in_a_graph(tmp_path / "a.pb", -SLIGHT, choose)
+    sound = graphs_compared(tmp_path, reference, in_a_graph(tmp_path / "b.pb", SLIGHT, choose))
+    assert sound.agrees and not sound.suspects, sound.outputs
+    before = graphs_compared(tmp_path, reference, in_a_graph(tmp_path / "c.pb", np.arange(6), choose))
+    assert not before.agrees and not before.is_in_doubt and before.suspects[0].op == "AddV2"
+    after = graphs_compared(tmp_path, reference, in_a_graph(tmp_path / "d.pb", SLIGHT, lambda x: choose(x) * 2))
+    assert failing(after) == ["result"]
+
+
+def test_an_error_inside_a_loop_that_chooses_leaves_the_verdict_in_doubt(tmp_path):
+    paths = (
+        in_a_graph(tmp_path / name, 0.5, partial(in_a_loop, nudge=nudge))
+        for name, nudge in (("a.pb", -SLIGHT), ("b.pb", SLIGHT))
+    )
+    result = graphs_compared(tmp_path, *paths)
+    assert (result.agrees, result.is_in_doubt, result.suspects) == (False, True, [])
+    assert describe(result).headline.startswith("Cannot be shown to agree")
+
+
+def test_a_choice_in_a_branch_is_made_from_the_same_values(tmp_path):
     def branching(nudge):
         builder, values = scored(nudge)
         operands, result = [builder.tensor("yes", [1], "bool", True), values], builder.tensor("result", [2, 4])
@@ -146,38 +190,29 @@ def test_order_may_be_the_cause_after_a_choice_in_a_branch(tmp_path):
         inner = builder.tensor("inner", [6])
         return builder.ends([inner], [boxes_at(builder, top_k(builder, inner, [2])[1], [2])])
 
-    result = compared(tmp_path, branching(0), branching(SLIGHT), np.ones((2, 6)))
-    assert result.outputs[0].shortfalls[-1].startswith("Order may be the cause")
-    assert not result.suspects
+    assert compared(tmp_path, branching(0), branching(SLIGHT), np.ones((2, 6))).agrees
+    assert failing(compared(tmp_path, branching(0), branching(np.arange(6)), np.ones((2, 6)))) == ["values_before_loop"]
 
 
-@pytest.mark.parametrize("nudge", [[1e-5, 0, -2e-5, 0, 0, 0], [1e-5, 0, 0, 0, 0, 0]], ids=["other rows", "more rows"])
-def test_order_may_be_the_cause_after_a_threshold(tmp_path, nudge):
-    def passing(nudge):
+@pytest.mark.parametrize(
+    ("changes", "wrong"),
+    [
+        ({"nudge": [1e-5, 0, -2e-5, 0, 0, 0]}, []),
+        ({"nudge": [1e-5, 0, 0, 0, 0, 0]}, []),
+        ({"least": 0.6}, ["threshold"]),
+        ({"op": "LESS"}, ["result"]),
+    ],
+    ids=["other rows", "more rows", "another threshold", "another comparison"],
+)
+def test_rows_that_a_threshold_keeps(tmp_path, changes, wrong):
+    def passing(nudge=0, least=0.5, op="GREATER"):
         builder, values = scored(nudge)
-        least = builder.tensor("least", [], data=0.5)
-        kept = builder.op("GREATER", [values, least], [builder.tensor("kept", [6], "bool")])
+        kept = builder.op(op, [values, builder.tensor("least", [], data=least)], [builder.tensor("kept", [6], "bool")])
         indices = builder.op("WHERE", [kept], [builder.tensor("indices", [2, 1], "int64")])
         return builder.ends([0], [boxes_at(builder, indices, [2, 1])])
 
-    result = compared(tmp_path, passing(0), passing(nudge), np.array([[0.5, 0.1, 0.50001, 0.2, 0.3, 0.9]] * 2))
-    assert result.outputs[0].shortfalls[-1].startswith("Order may be the cause")
-    assert not result.suspects
-
-
-@pytest.mark.parametrize("choice", ["unsorted top-k", "arg-min"])
-def test_a_tie_in_a_graph_blames_no_layer(tmp_path, choice):
-    def choosing(name, nudge):
-        with graphs.new_graph() as graph:
-            values = v1.placeholder(tf.float32, [6], "x") + np.float32(nudge)
-            indices = tf.argmin(-values) if choice == "arg-min" else tf.math.top_k(values, 2, sorted=False).indices
-            tf.gather(BOXES, indices, name="result")
-        return graphs.save(graph, tmp_path / name)
-
-    tied, ends = saved(tmp_path / "x.npy", np.ones((2, 6))), {"outputs": ["result"]}
-    paths = choosing("a.pb", -SLIGHT), choosing("b.pb", SLIGHT)
-    result = verify_models(*paths, ModelSettings(data=tied, **ends), ModelSettings(**ends))
-    assert result.agrees == (choice == "arg-min") and not result.suspects
+    samples = np.array([[0.5, 0.1, 0.50001, 0.2, 0.3, 0.9]] * 2)
+    assert failing(compared(tmp_path, passing(), passing(**changes), samples)) == wrong
 
 
 def test_chosen_scores_are_no_class_scores(tmp_path):

@@ -30,6 +30,8 @@ class OutputCheck(Struct, omit_defaults=True, kw_only=True):
     min_agreement: float | None = None
     accuracy: float | None = None
     reference_accuracy: float | None = None
+    may_be_order: bool = False
+    """It falls short after a choice that each model made for itself, as a sound model's may."""
     shortfalls: list[str] = []
 
 
@@ -76,3 +78,9 @@ class Verification(Struct, kw_only=True):
     layers: list[LayerError] = []
     suspects: list[Suspect] = []
     notes: list[str] = []
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether nothing speaks against the model but what another order explains."""
+        failing = [output for output in self.outputs if not output.agrees]
+        return bool(failing) and all(output.may_be_order for output in failing) and not self.suspects

@@ -12,11 +12,13 @@ from reportgen.core.ratios import db_text, share_text
 from reportgen.core.record.verification import Cause
 from reportgen.core.text import some_of
 from reportgen.execute.bench import Both
+from reportgen.execute.choosing import COMPARISONS
 from reportgen.execute.difference import Difference, power
 from reportgen.execute.layers.measuring import ROUNDING, Layer, Values
 from reportgen.execute.layers.runs import Sides
 from reportgen.execute.layers.structure import FIXED_RANGE, WEIGHTED, Structure, kind_of
-from reportgen.execute.units import Grid, holds_reals, to_real
+from reportgen.execute.selection import COMPARING_STEP
+from reportgen.execute.units import Grid, grid_of, holds_reals, to_real
 from reportgen.formats.runner import Array
 
 _FEW_LEVELS = 0.25
@@ -150,15 +152,31 @@ def _of_errors(model: Structure, layer: Layer, node: Node, seen: Sequence[Values
     if has_weights and shape and shape[-1] and _is_an_offset(seen, shape[-1]):
         return Diagnosis("bias", "Each channel is off by a constant, so its bias is wrong.", _CONVERT)
     computes = "From the same input it computes other values than the reference"
+    if comparison := next(
+        filter(None, (_lost_threshold(model, tensor) for tensor in model.operands(layer.maker))), None
+    ):
+        reason = f"It goes by a {comparison.op} of quantized values, to which a threshold this small is 0."
+        return Diagnosis("computation", reason, "Keep the comparison in float, or test for equality.")
     if any(one in model.live and one not in model.fed and not holds_reals(model.tensors[one]) for one in node.inputs):
         reason = "It goes by indices or truth values from earlier ops, and near ties may make those differ."
         return Diagnosis("computation", reason, "Compare the models before the op that sorts or selects.")
+    is_rounded = any(model.tensors[one].quantization for one in node.inputs if one >= 0 and one not in model.live)
+    if has_weights and may_be_weights and is_rounded and (layer.added_db or 0) > _SOUND_DB:
+        return Diagnosis("rounding", "Its error is no more than rounded weights explain.", _FINER)
     if has_weights and may_be_weights:
         return Diagnosis("weights", f"{computes}. Most likely its weights differ.", _CONVERT)
     if has_weights:
         advice = "Keep this layer in float. In a dynamic-range model, outliers in its input are the usual cause."
         return Diagnosis("computation", f"{computes}, although its weights match.", advice)
     return Diagnosis("computation", f"{computes}.", "Check how this op was converted, or keep it in float.")
+
+
+def _lost_threshold(model: Structure, tensor: int) -> Node | None:
+    """The comparison that makes this tensor, if its threshold is too small for the kernel."""
+    if (node := model.producer(tensor)) is None or kind_of(node.op) not in COMPARISONS:
+        return None
+    grids = (grid_of(model.tensors[one]) for one in node.inputs if one not in model.live)
+    return node if any(grid and grid.high - grid.low < COMPARING_STEP for grid in grids) else None
 
 
 def _is_an_offset(seen: Sequence[Values], channels: int) -> bool:

@@ -6,9 +6,12 @@ pairs found so far, after which those that follow match again.
 
 import bisect
 import math
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from reportgen.core.model import OMITTED
+from reportgen.execute.choosing import choice_of
 from reportgen.execute.layers.alike import Alike
 from reportgen.execute.layers.runs import Pairs, Run, Sides
 from reportgen.execute.layers.sketches import misfit, sketches
@@ -56,6 +59,8 @@ class _Pairing:
             self._by_size.setdefault(self._their_sizes[tensor], []).append(tensor)
         self.pairs: Pairs = {}
         self.taken: set[int] = set()
+        choices = (tensor for one in sides.bench.choices.selections for tensor in choice_of(one.model))
+        self._stops = ChainMap(self.pairs, dict.fromkeys(choices, OMITTED))
         self._alike = Alike(sides, runs[0], self.pairs, self.taken)
         for slot in sides.bench.slots:
             self.take(slot.ports[1].index, slot.ports[0].index)
@@ -136,8 +141,10 @@ class _Pairing:
         return [] if misfits and max(misfits) <= limit else self._alike.counterparts(tensor)
 
     def _misfits_after(self, tensor: int) -> dict[int, float]:
-        following = (one for one in self._model.after(tensor, self.pairs) if one in self.pairs)
-        return {one: self._misfit(one, self.pairs[one]) for one in following}
+        """What the reference takes over from the model matches whatever came before it."""
+        following = (one for one in self._model.after(tensor, self._stops) if one in self.pairs)
+        chosen = self._runs[0].chosen
+        return {one: self._misfit(one, self.pairs[one]) for one in following if self.pairs[one] not in chosen}
 
     def _take_back_wrong_guesses(self) -> bool:
         """A right guess brings what follows it closer. Returns whether any did the opposite."""

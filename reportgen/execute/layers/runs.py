@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from reportgen.execute.bench import Bench
 from reportgen.execute.layers.structure import Structure
-from reportgen.execute.units import holds_reals, to_real, to_stored
+from reportgen.execute.units import carried_over, holds_reals
 from reportgen.formats.runner import Array
 
 Pairs = dict[int, int]
@@ -43,11 +43,6 @@ class Run:
             if sides.are_real(given, taken) and taken in self.reference:
                 replaced[taken] = own = self.reference[taken]
                 if given in self.model and self.model[given].size == own.size:
-                    real = to_real(sides.model.tensors[given], self.model[given]).reshape(own.shape)
-                    replaced[taken] = for_reference(sides, taken, real)
+                    giver, taker = sides.model.tensors[given], sides.reference.tensors[taken]
+                    replaced[taken] = carried_over(giver, self.model[given].reshape(own.shape), taker)
         return sides.reference.runner.run(self.feeds.reference, sorted(wanted), replaced) | self.chosen
-
-
-def for_reference(sides: Sides, tensor: int, real: Array) -> Array:
-    described = sides.reference.tensors[tensor]
-    return real if real.dtype.name == described.dtype else to_stored(described, real, "A layer")

@@ -10,10 +10,10 @@ from reportgen.execute.bench import Both
 from reportgen.execute.difference import Difference, numbers
 from reportgen.execute.layers.causes import Diagnosis, diagnose
 from reportgen.execute.layers.measuring import Layer, Values
-from reportgen.execute.layers.runs import Run, Sides, for_reference
+from reportgen.execute.layers.runs import Run, Sides
 from reportgen.execute.layers.structure import Structure
 from reportgen.execute.progress import Tell
-from reportgen.execute.units import to_real
+from reportgen.execute.units import from_real, to_real
 from reportgen.formats.runner import Array
 
 _BY_ADDED_ERROR, _BY_GROWTH, _MOST_SUSPECTS = 5, 4, 5
@@ -130,7 +130,7 @@ def _observe(sides: Sides, run: Run, pairs: Mapping[int, int], candidates: Seque
         if values := layer.values(run, forced):
             real = layer.with_own_error(values).reshape(run.reference[layer.counterpart].shape)
             candidate.seen.append(values)
-            injected = {layer.counterpart: for_reference(sides, layer.counterpart, real)}
+            injected = {layer.counterpart: from_real(sides.reference.tensors[layer.counterpart], real)}
             candidate.trials.append(_Trial(run.feeds, outputs, run.chosen | injected))
 
 

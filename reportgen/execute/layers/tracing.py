@@ -65,8 +65,7 @@ def _trace(
         _measure(Run(sides, number), pairs, layers)
     layers = [layer for layer in layers if layer.count]
     blamed = find_suspects(sides, pairs, layers, _across(noises, min(count, _MOST_SUSPECT_ROUNDS)), agrees, tell)
-    if _may_be_only_order(sides, outputs, checks):
-        blamed = [one for one in blamed if is_wrong_in_any_order(sides, one)]
+    blamed = _beyond_order(sides, blamed, checks)
     unexplained = list(_misplaced(sides, pairs, outputs, checks)) or _overall(sides, blamed, checks)
     return Trace(
         sum(len(sides.bench.rows(number)) for number in rounds),
@@ -77,10 +76,15 @@ def _trace(
     )
 
 
-def _may_be_only_order(sides: Sides, outputs: Sequence[PortPair], checks: Sequence[OutputCheck]) -> bool:
-    failing = (pair for pair, check in zip(outputs, checks, strict=True) if not check.agrees)
-    doubts = [sides.bench.choices.may_be_reordered(pair.reference.index, pair.model.index) for pair in failing]
-    return bool(doubts) and all(doubts)
+def _beyond_order(sides: Sides, blamed: Sequence[Blamed], checks: Sequence[OutputCheck]) -> list[Blamed]:
+    """Without those whose error may be no more than another order."""
+    doubts = [check.may_be_order for check in checks if not check.agrees]
+    all_in_doubt = bool(doubts) and all(doubts)
+
+    def is_in_doubt(layer: Layer) -> bool:
+        return all_in_doubt or sides.bench.choices.may_be_reordered(layer.partner, layer.tensor)
+
+    return [one for one in blamed if not is_in_doubt(one.layer) or is_wrong_in_any_order(sides, one)]
 
 
 def _pair(sides: Sides, outputs: Sequence[PortPair], noises: Sequence[float], tell: Tell) -> tuple[Pairs, int]:

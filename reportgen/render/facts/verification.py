@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reportgen.core.model import Finding
 from reportgen.core.ratios import db_text, share_text, worst_first
@@ -28,6 +28,15 @@ _OUTPUT_HEADINGS = (
 )
 
 
+Tone = Literal["good", "neutral", "warning", "bad"]
+
+
+class _Outcome(NamedTuple):
+    brief: str
+    verb: str
+    tone: Tone
+
+
 @dataclass(frozen=True)
 class Rows:
     """The first cell of each row says what it is about. No column is empty."""
@@ -50,7 +59,7 @@ class SuspectFacts:
 class VerificationFacts:
     model: str
     brief: str
-    tone: Literal["good", "neutral", "warning", "bad"]
+    tone: Tone
     headline: str
     shortfalls: Sequence[str] = ()
     outputs: Rows = field(default_factory=Rows)
@@ -68,10 +77,11 @@ def describe(verification: Verification) -> VerificationFacts:
     layers = sorted(verification.layers, key=lambda layer: worst_first(layer.added_db))[:_MOST_LAYERS]
     measured = f"{plural(len(verification.layers), 'layer')} measured on {plural(verification.layer_samples, 'sample')}"
     of_outputs = (f"{_label(output)}: {text}" for output in verification.outputs for text in output.shortfalls)
+    outcome = _outcome(verification)
     return VerificationFacts(
         model=verification.model,
-        brief=("agrees" if verification.agrees else "differs") + proviso,
-        tone="bad" if not verification.agrees else "neutral" if proviso else "good",
+        brief=outcome.brief + proviso,
+        tone="neutral" if verification.agrees and proviso else outcome.tone,
         headline=_headline(verification),
         shortfalls=[*verification.shortfalls, *of_outputs],
         outputs=_without_empty_columns(list(_OUTPUT_HEADINGS), [_output_row(one) for one in verification.outputs]),
@@ -101,6 +111,9 @@ def verdicts(report: Report) -> Iterator[VerdictLine]:
 def disagreement(verification: Verification) -> list[Finding]:
     if verification.agrees:
         return []
+    if verification.is_in_doubt:
+        message = f"Its outputs differ from those of {verification.reference}, but perhaps only in their order."
+        return [Finding(DISAGREES, "warning", message)]
     causes = [f"{place(one)}, {shorten(one.name, 60)}: {one.reason}" for one in verification.suspects[:1]]
     message = " ".join([f"Its outputs differ from those of {verification.reference}.", *map(_capital, causes)])
     return [Finding(DISAGREES, "error", message)]
@@ -114,8 +127,14 @@ def _capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def _outcome(verification: Verification) -> _Outcome:
+    if verification.is_in_doubt:
+        return _Outcome("unconfirmed", "Cannot be shown to agree", "warning")
+    return _Outcome("agrees", "Agrees", "good") if verification.agrees else _Outcome("differs", "Does not agree", "bad")
+
+
 def _headline(verification: Verification) -> str:
-    verb = "Agrees" if verification.agrees else "Does not agree"
+    verb = _outcome(verification).verb
     samples = plural(verification.samples, _SAMPLE_NOUNS[verification.sample_kind])
     worst = min(verification.outputs, key=lambda output: (output.agrees, worst_first(output.sqnr_db)))
     figures = ", ".join(_figures(worst))

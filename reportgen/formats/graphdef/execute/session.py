@@ -19,7 +19,7 @@ from reportgen.formats.graphdef.read.runtime import GraphDef, tf
 from reportgen.formats.runner import Array
 
 _WRITES_STATE = ("Assign", "ResourceScatter", "ResourceStridedSliceAssign", "LookupTableInsert", "Rng", "StatefulU")
-_CHOOSES = ("NonMaxSuppression", "TopK", "ArgMax", "ArgMin")
+_OF_A_CHOICE = ("bool", "int32", "int64")
 _WRITES_REFERENCE = ("ScatterUpdate", "ScatterAdd", "ScatterSub", "ScatterNdUpdate", "CountUpTo")
 
 
@@ -93,11 +93,11 @@ class Session:
         readers = (index for tensor in self._fed for index in wiring.consumers[tensor])
         nodes = [wiring.nodes[index] for index in reach(readers, wiring.children.__getitem__) & needed]
         computed = {tensor for node in nodes if not node.op.startswith(("Ref", "Assign")) for tensor in node.outputs}
-        choices = {tensor for node in nodes if node.op.startswith(_CHOOSES) for tensor in node.outputs}
         return [
             tensor
             for tensor in sorted(computed.intersection(wanted).union(self._fed))
-            if (is_float(wiring.tensors[tensor].dtype) or tensor in choices) and wiring.consumers[tensor]
+            if (is_float(wiring.tensors[tensor].dtype) or wiring.tensors[tensor].dtype in _OF_A_CHOICE)
+            and wiring.consumers[tensor]
         ]
 
     def _name(self, tensor: int) -> str:
