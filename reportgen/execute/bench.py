@@ -1,24 +1,20 @@
 """Two models, fed the same samples."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.execute.choices import Choices, find_choices
-from reportgen.execute.choosing import Choosing
+from reportgen.execute.choices import Choices
 from reportgen.execute.feeding import Feeding, Feeds, require_finite, rows_of, usual_batch
 from reportgen.execute.ports import PortPair
 from reportgen.execute.rounds import Values
-from reportgen.execute.samples import Samples, open_samples
+from reportgen.execute.samples import Samples
 from reportgen.execute.selection import is_setting
-from reportgen.execute.slots import Slot, make_slot, switch_value
+from reportgen.execute.slots import Slot, switch_value
 from reportgen.execute.units import to_real
-from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import Array, Runner
-from reportgen.settings import ModelSettings
 
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
@@ -89,41 +85,11 @@ def _switches(runner: Runner, inputs: Sequence[PortPair], side: int) -> Feeds:
     """A converter may keep a switch as a plain input. Only the graph's record then knows its value."""
     values = {port.index: port.value for port in runner.inputs}
     for pair in inputs:
-        values[pair[:2][side].index] = _value(pair)
+        values[pair[:2][side].index] = switch_of(pair)
     return {
         port.index: switch_value(port, values[port.index]) for port in runner.inputs if values[port.index] is not None
     }
 
 
-def _value(pair: PortPair) -> object:
+def switch_of(pair: PortPair) -> object:
     return pair.model.value if pair.reference.value is None else pair.reference.value
-
-
-@contextmanager
-def open_bench(reference: Runner, model: Runner, inputs: Sequence[PortPair], stated: ModelSettings) -> Iterator[Bench]:
-    runners = reference, model
-    data = [pair for pair in inputs if _value(pair) is None and {pair.reference.role, pair.model.role} != {"optional"}]
-    slots = [make_slot(runners, pair[:2]) for pair in data]
-    with open_samples(slots, stated) as samples:
-        bench = Bench(runners, inputs, slots, samples)
-        with _following_choices(bench, has_labels=stated.labels is not None):
-            yield bench
-
-
-@contextmanager
-def _following_choices(bench: Bench, has_labels: bool) -> Iterator[None]:
-    """Meanwhile, the models end at the operands of their choosing ops too."""
-    runners = bench.reference, bench.model
-    sides = [Choosing(runner, [slot.ports[at].index for slot in bench.slots]) for at, runner in enumerate(runners)]
-    try:
-        bench.choices = find_choices(sides, lambda: map(bench.runs, range(bench.rounds)), has_labels)
-    except Refusal:  # it may yet run with its inner tensors closed
-        bench.choices = find_choices(sides, None, has_labels)
-    ends = [runner.outputs for runner in runners]
-    for at, runner in enumerate(runners):
-        runner.end_at(ends[at] + [pair[:2][at] for pair in bench.choices.operands])
-    try:
-        yield
-    finally:
-        for runner, outputs in zip(runners, ends, strict=True):
-            runner.end_at(outputs)

@@ -28,6 +28,12 @@ def caveats(bench: Bench, meters: Sequence[OutputMeter], agrees: bool) -> Iterat
     measured = [meter for meter in meters if meter.kind != "exact" and not selection.is_setting(meter.pair.model.key)]
     if silent := [port_label(meter.pair.model) for meter in measured if not meter.difference.signal]:
         yield f"The reference gives nothing but zeros for {some_of(silent)}, so these samples show little."
+    of_classes = [meter for meter in meters if meter.kind in ("probabilities", "scores")]
+    if bench.samples.kind != "random" and of_classes and all(meter.variation.is_flat() for meter in of_classes):
+        yield (
+            "The reference gives all but the same scores for every sample, so these show little. "
+            "They may be of one class, or on another scale than it expects."
+        )
     yield from _clipped_by_both(bench)
     if not agrees and not _is_repeatable(bench):
         yield "A model gives different outputs for the same sample. It may still be in training mode."

@@ -1,5 +1,6 @@
 """A folder of pictures as samples: resized to the input, and normalized as the settings or the metadata say."""
 
+import copy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 _USUAL_RANGES = ((0.0, 1.0), (-1.0, 1.0), (0.0, 255.0), (-128.0, 127.0))
 _NEAR_USUAL = 0.15
 _DARKEST = 0.05
+_LARGEST_STD_OF_BYTES = 4
+_ADVICE = "Set mean and std if the model expects otherwise"
 
 
 class _Normalization(NamedTuple):
@@ -51,6 +54,15 @@ class Pictures:
     @property
     def is_fitted_to_model(self) -> bool:
         return self._normalization.is_fitted_to_model
+
+    def smaller(self) -> "Pictures | None":
+        """From 0 to 1, if the guess from the model's range leaves them about as large as they are stored."""
+        if not self.is_fitted_to_model or self._normalization.std[0] > _LARGEST_STD_OF_BYTES:
+            return None
+        other = copy.copy(self)
+        basis = "a guess: the reference tells them apart at this scale, as one trained on 0 to 255 would not"
+        other._normalization = _Normalization([0], [255], f"{basis}. {_ADVICE}")
+        return other
 
     @property
     def note(self) -> str:
@@ -98,12 +110,11 @@ def _normalization(slot: Slot, stated: ModelSettings) -> _Normalization:
         return _Normalization([0], [1], "since the input takes integers")
     if slot.metadata and all(slot.metadata.std):
         return _Normalization(slot.metadata.mean, slot.metadata.std, "as the metadata says")
-    advice = "Set mean and std if the model expects otherwise"
     if slot.grid is None:
-        return _Normalization([0], [255], f"which is a guess. {advice}")
+        return _Normalization([0], [255], f"which is a guess. {_ADVICE}")
     low, high = _usual_range(slot.grid.low, slot.grid.high)
     std = 255 / (high - low)
-    basis = f"a guess from the input's quantized range. {advice}"
+    basis = f"a guess from the input's quantized range. {_ADVICE}"
     return _Normalization([0 - low * std], [std], basis, is_fitted_to_model=grid_of(slot.ports[0]) is None)
 
 

@@ -41,6 +41,8 @@ class Samples:
     files: Sequence[Path] = field(default_factory=list)
     """Of pictures."""
     are_fitted_to_model: bool = False
+    smaller: "Samples | None" = None
+    """Where they are fitted to a range as wide as a byte's: the same pictures, at the other usual scale."""
 
     @property
     def count(self) -> int:
@@ -65,7 +67,12 @@ def picture_samples(folder: Path, slots: Sequence[Slot], stated: ModelSettings) 
     if len(slots) != 1:
         raise UsageError(f"{folder} can feed one input, but the model has {len(slots)}. Use a .npz file.")
     pictures = Pictures(folder, slots[0], stated)
-    return Samples("pictures", str(folder), [pictures], [pictures.note], pictures.files, pictures.is_fitted_to_model)
+
+    def samples(one: Pictures, smaller: Samples | None = None) -> Samples:
+        return Samples("pictures", str(folder), [one], [one.note], one.files, one.is_fitted_to_model, smaller)
+
+    smaller = pictures.smaller()
+    return samples(pictures, smaller and samples(smaller))
 
 
 def array_samples(arrays: Mapping[str, Rows], slots: Sequence[Slot], origin: str) -> Samples:

@@ -11,6 +11,7 @@ _MOSTLY = 0.9
 _LOST_DB = 3.0
 _SMALLEST_SPREAD_IN_STEPS = 4
 _SMALLEST_SPREAD_DB = 40.0
+_FLAT_DB = 25.0
 
 
 def is_drowned(signal: float, spread: float, noise: float, step_power: float) -> bool:
@@ -56,6 +57,13 @@ class Variation:
             return False
         signal, spread, noise = (float(powers.sum()) for powers in self._powers())
         return is_drowned(signal, spread, noise, self._samples * self._size * step**2)
+
+    def is_flat(self) -> bool:
+        """Whether the reference gives all but the same for every sample."""
+        if self._samples < _FEWEST_SAMPLES:
+            return False
+        signal, spread, _ = (float(powers.sum()) for powers in self._powers())
+        return signal > 0 and decibels(signal, spread) > _FLAT_DB
 
     def lost_positions(self, step: float) -> list[int]:
         """A few regressed quantities may differ in scale, and the large ones then hide the loss of a small one.

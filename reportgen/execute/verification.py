@@ -5,7 +5,7 @@ from pathlib import Path
 from reportgen.core.record.report import SCHEMA_VERSION
 from reportgen.core.record.verification import Verification
 from reportgen.core.text import path_text
-from reportgen.execute.bench import Bench, open_bench
+from reportgen.execute.bench import Bench
 from reportgen.execute.caveats import caveats, unused_settings
 from reportgen.execute.difference import distance
 from reportgen.execute.labels import open_labels
@@ -14,6 +14,7 @@ from reportgen.execute.models import open_both
 from reportgen.execute.outputs import OutputMeter, labelled_meter, make_meters
 from reportgen.execute.ports import PortPair, input_orders, pair_outputs
 from reportgen.execute.progress import Tell, tell_no_one
+from reportgen.execute.setting_up import open_bench
 from reportgen.execute.verdict import Thresholds, hidden_faults, is_quantized, judge
 from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import Array, Runner
