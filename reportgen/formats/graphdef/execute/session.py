@@ -13,7 +13,7 @@ from reportgen.core.topology import Wiring, reach
 from reportgen.errors import ModelError
 from reportgen.formats.graphdef.execute.guard import check_graph
 from reportgen.formats.graphdef.execute.inline import Inlined
-from reportgen.formats.graphdef.execute.startup import Step, initializing, restoring
+from reportgen.formats.graphdef.execute.startup import Step, initializing, restoring, restoring_by_name
 from reportgen.formats.graphdef.read.kinds import VARIABLE_OPS
 from reportgen.formats.graphdef.read.runtime import GraphDef, tf
 from reportgen.formats.runner import Array
@@ -39,6 +39,7 @@ class Session:
         self._taps = {tensor: inlined.unused_name(f"tap_{tensor}") for tensor in self._replaceable(needed, wanted)}
 
         graph_def = self._graph_def(needed | self._startup_nodes(), meta_graph.graph_def)
+        graph_def.node.extend(node for step in self._startup for node in step.nodes)
         _mend(graph_def)
         called = check_graph(graph_def, map(self._name, wanted))
         self._has_state = _writes_state(graph_def, {inlined.graph.nodes[index].name for index in needed}, called)
@@ -75,11 +76,15 @@ class Session:
         return [other for other in self._wiring.nodes[index].control_inputs if other not in self._cut_off]
 
     def _startup_steps(self, meta_graph: Any, source: ModelSource, needed: set[int], ops: set[str]) -> list[Step]:
-        nodes, tensors = self._wiring.nodes, self._wiring.tensors
-        has_variables = any(tensors[tensor].kind == "variable" for index in needed for tensor in nodes[index].outputs)
-        has_saved_tables = bool(meta_graph.saver_def.restore_op_name) and any("Mutable" in op for op in ops)
-        steps = [restoring(meta_graph, source)] if has_variables or has_saved_tables else []
-        if any("Table" in op for op in ops) or (has_variables and source.content.kind == "saved_model"):
+        nodes = self._wiring.nodes
+        variables = [index for index in sorted(needed) if nodes[index].op in VARIABLE_OPS]
+        steps = []
+        if meta_graph.saver_def.restore_op_name:
+            steps += [restoring(meta_graph, source)] if variables or any("Mutable" in op for op in ops) else []
+        elif variables:
+            definitions = (self._inlined.definitions[index] for index in variables)
+            steps.append(restoring_by_name(definitions, source, self._inlined.unused_name("restoring_by_name")))
+        if any("Table" in op for op in ops) or (variables and source.content.kind == "saved_model"):
             steps.append(initializing(meta_graph, source))
         return [step for step in steps if step.targets]
 

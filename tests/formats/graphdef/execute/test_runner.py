@@ -45,6 +45,17 @@ def test_a_checkpoint_is_restored_with_its_switch_set_and_its_state_reset(lite, 
         probe_model(tmp_path / "run [1]/net.ckpt.meta")
 
 
+@pytest.mark.parametrize("use_resource", [False, True])
+def test_a_graph_without_a_saver_is_restored_by_its_variables_names(lite, tmp_path, use_resource):
+    with tf.Graph().as_default(), v1.Session() as session:
+        weights = v1.Variable(np.zeros_like(WEIGHTS), use_resource=use_resource)
+        tf.matmul(v1.placeholder(tf.float32, [None, 4], "x"), weights, name="y")
+        v1.train.export_meta_graph(str(tmp_path / "net.meta"))
+        weights.load(WEIGHTS, session)
+        v1.train.Saver().save(session, str(tmp_path / "net"), write_meta_graph=False)
+    assert check(tmp_path / "net.meta", lite, data=saved(tmp_path / "x.npy", X)).outputs[0].max_error < 1e-5
+
+
 def test_a_graph_is_cut_where_its_conversion_was(lite, tmp_path):
     graph = frozen(tmp_path / "net.pb", lambda x: tf.nn.softmax(tf.matmul(x, WEIGHTS, name="y"), name="scores"))
     result = check(graph, lite)
