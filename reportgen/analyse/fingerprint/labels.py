@@ -1,6 +1,6 @@
 """What one node or tensor contributes to a fingerprint, apart from its edges."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -26,9 +26,24 @@ class Labels:
     """Where the format can store the same values in two ways, so that their digests differ."""
     _options: dict[int, list[tuple[str, Any]]] = field(default_factory=dict)
     _digests: dict[int, str] = field(default_factory=dict)
+    _of_plain: dict[Hashable, Label] = field(default_factory=dict)
 
     def of_node(self, node: Node, tensors: Sequence[Tensor]) -> Label:
-        made = [self.of_tensor(tensors[index], tensors) for index in (*node.outputs, *node.intermediates)]
+        results = [tensors[index] for index in (*node.outputs, *node.intermediates)]
+        if any(tensor.weights or tensor.quantization for tensor in results):
+            return self._of_node(node, results, tensors)
+        # Most labels of a float model come again and again.
+        key = node.op, node.version, node.activation, id(self.settings(node)), *map(self._plain_traits, results)
+        if key not in self._of_plain:
+            self._of_plain[key] = self._of_node(node, results, tensors)
+        return self._of_plain[key]
+
+    def _plain_traits(self, tensor: Tensor) -> Hashable:
+        shapes = (id(tensor.shape), id(tensor.assumed_shape)) if self.stores_shapes else None
+        return tensor.dtype, tensor.kind, tensor.layout, shapes
+
+    def _of_node(self, node: Node, results: list[Tensor], tensors: Sequence[Tensor]) -> Label:
+        made = [self.of_tensor(tensor, tensors) for tensor in results]
         settings, learned = self.settings(node), [label.values for label in made]
         if node.op in self.compiled_ops:
             settings, learned = [], [settings, *learned]

@@ -1,5 +1,6 @@
 """A subgraph's operators."""
 
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from reportgen.core.digest import DIGEST_LENGTH, is_described
@@ -20,12 +21,25 @@ from reportgen.formats.tflite.read.schema import OP_NAMES, ModelField, OpcodeFie
 from reportgen.formats.tflite.read.tensors import check_indices
 
 _SUBGRAPH_LISTS = {"branch_subgraph_indices": "branch", "called_computations": "computation", "subgraph": "body"}
+_NONE: list[int] = []
 
 
 class _Opcode(NamedTuple):
     name: str
     version: int
     origin: Literal["builtin", "custom", "flex"]
+
+
+class _Settings(NamedTuple):
+    options: dict[str, Any]
+    calls: list[Call]
+    activation: str | None
+    shares: int | None
+
+
+@cache
+def _roles(op: str, count: int) -> list[str]:
+    return ROLES.get(op, [])[:count]
 
 
 def _read_opcode(table: Table) -> _Opcode:
@@ -47,6 +61,8 @@ class OperatorReader:
         self._opcodes = [_read_opcode(table) for table in root.tables(ModelField.OPERATOR_CODES)]
         self._subgraph_count = root.count(ModelField.SUBGRAPHS)
         self._options = OptionReader()
+        self._settings: dict[int, tuple[Options, _Settings]] = {}
+        """By the id of the options, which are kept so that it stays theirs."""
         self._understood_all = True
         self.custom_option_bytes = 0
 
@@ -65,25 +81,37 @@ class OperatorReader:
         if OMITTED in outputs or has_newer_fields(table, "Operator"):
             self._understood_all = False
             outputs = [output for output in outputs if output != OMITTED]
-        options, shares = (
-            self._options.builtin(table) if origin == "builtin" else Options(self._custom_options(table, origin, owner))
-        )
-        activation = options.pop("fused_activation_function", "NONE") if origin == "builtin" else "NONE"
+        if origin == "builtin":
+            settings = self._builtin_settings(self._options.builtin(table), owner)
+        else:
+            settings = _Settings(self._custom_options(table, origin, owner), [], None, None)
+        intermediates = table.numbers(OperatorField.INTERMEDIATES, "i")
         return Node(
             # Operators have no names. People know them by their first output's.
             name=(outputs and tensors[outputs[0]].name) or f"{op}_{index}",
             op=op,
             inputs=inputs,
             outputs=outputs,
-            roles=ROLES.get(op, [])[: len(inputs)],
-            options=options,
-            calls=self._calls(options, owner) if origin == "builtin" else [],
+            roles=_roles(op, len(inputs)),
+            control_inputs=_NONE,
+            options=settings.options,
+            calls=settings.calls,
             version=version,
-            activation=None if activation == "NONE" else str(activation),
+            activation=settings.activation,
             origin=origin,
-            shares=shares,
-            intermediates=[at for at in table.numbers(OperatorField.INTERMEDIATES, "i") if 0 <= at < len(tensors)],
+            shares=settings.shares,
+            intermediates=[at for at in intermediates if 0 <= at < len(tensors)] if intermediates else _NONE,
         )
+
+    def _builtin_settings(self, decoded: Options, owner: str) -> _Settings:
+        """Ops with equal options share them, as a graph's nodes do."""
+        if id(decoded) not in self._settings:
+            options = dict(decoded.values)
+            activation = str(options.pop("fused_activation_function", "NONE"))
+            calls = self._calls(options, owner)
+            settings = _Settings(options, calls, None if activation == "NONE" else activation, decoded.shares)
+            self._settings[id(decoded)] = decoded, settings
+        return self._settings[id(decoded)][1]
 
     def _custom_options(self, table: Table, origin: str, owner: str) -> dict[str, Any]:
         start, size = table.span(OperatorField.CUSTOM_OPTIONS)

@@ -49,6 +49,9 @@ class Options(NamedTuple):
     shares: int | None = None
 
 
+_NONE = Options({})
+
+
 class OptionReader:
     """Decodes each distinct options table once: a network repeats a handful."""
 
@@ -58,14 +61,14 @@ class OptionReader:
         self._names: dict[tuple[Any, ...], int] = {}
 
     def builtin(self, operator: Table) -> Options:
+        """Equal ones are mostly one object, which must not be changed."""
         for type_field, field, names in _UNIONS:
             if (code := operator.scalar(type_field, "B")) and (table := operator.table(field)):
                 if code not in names:
                     self.understood_all = False
                     return Options({"options_type": code})
-                values, shares = self._decode(table, names[code])
-                return Options(dict(values), shares)
-        return Options({})
+                return self._decode(table, names[code])
+        return _NONE
 
     def _decode(self, table: Table, name: str) -> Options:
         data = table.buffer.data

@@ -7,7 +7,6 @@ from pathlib import Path
 from reportgen import limits
 from reportgen.core.extent import Extent
 from reportgen.core.flat import Flatbuffer, Table
-from reportgen.core.memory import share_equal_values
 from reportgen.core.model import Graph, Signature
 from reportgen.core.text import size_text
 from reportgen.core.topology import call_order
@@ -45,7 +44,6 @@ def _read(root: Table, extent: Extent, folder: Path | None, files: ExitStack) ->
     buffers = Buffers(root, extent, model, folder, files)
     operators, layouts = OperatorReader(root, extent), LayoutReader()
     model.graphs = [_read_subgraph(table, index, buffers, operators, layouts) for index, table in enumerate(subgraphs)]
-    share_equal_values(model.graphs)
     model.signatures = [_read_signature(table, model.graphs) for table in root.tables(ModelField.SIGNATURES)]
     call_order(model.graphs)  # refuses calls nested past the limit before anything follows them
     _mark_unknown_ranks(subgraphs, model.graphs)

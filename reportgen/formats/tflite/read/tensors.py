@@ -1,6 +1,7 @@
 """A subgraph's tensors."""
 
 import math
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -14,22 +15,18 @@ from reportgen.formats.tflite.read.schema import BlockField, QuantizationField, 
 
 def read_tensor(table: Table, index: int, buffers: Buffers) -> Tensor:
     dtype = dtype_name(table.scalar(TensorField.TYPE, "b"))
-    stored = table.numbers(TensorField.SHAPE, "i")
-    signature = table.numbers(TensorField.SHAPE_SIGNATURE, "i") or stored
-    limits.check(max(len(stored), len(signature)), limits.RANK, "dimensions in one tensor")
-    shape: Shape = [None if size < 0 else size for size in signature]
-    # Some converters store -1 in the shape itself.
-    allocated: Shape = [1 if size < 0 else size for size in stored]
+    stored, signature = table.numbers(TensorField.SHAPE, "i"), table.numbers(TensorField.SHAPE_SIGNATURE, "i")
+    shape, assumed_shape, size = _sized(dtype, tuple(stored), tuple(signature or stored))
     quantization = table.table(TensorField.QUANTIZATION)
     tensor = Tensor(
         table.text(TensorField.NAME),
         index,
         dtype,
         shape,
-        byte_size(dtype, allocated),
+        size,
         _read_quantization(quantization) if quantization else None,
         "intermediate",
-        assumed_shape=None if allocated == shape else allocated,
+        assumed_shape=assumed_shape,
     )
     buffers.attach(tensor, table.scalar(TensorField.BUFFER, "I"), table.scalar(TensorField.EXTERNAL, "I"))
     if weights := tensor.weights:
@@ -41,6 +38,16 @@ def read_tensor(table: Table, index: int, buffers: Buffers) -> Tensor:
     if table.scalar(TensorField.IS_VARIABLE, "?"):
         tensor.kind = "variable"
     return tensor
+
+
+@lru_cache(maxsize=1024)
+def _sized(dtype: str, stored: tuple[int, ...], signature: tuple[int, ...]) -> tuple[Shape, Shape, int | None]:
+    """The shape, the one that is assumed if that is open, and the bytes. A network repeats a few."""
+    limits.check(max(len(stored), len(signature)), limits.RANK, "dimensions in one tensor")
+    shape: Shape = [None if size < 0 else size for size in signature]
+    # Some converters store -1 in the shape itself.
+    allocated: Shape = [1 if size < 0 else size for size in stored]
+    return shape, None if allocated == shape else allocated, byte_size(dtype, allocated)
 
 
 def _as_dense(stored: Weights, dense_bytes: int | None) -> Weights:
