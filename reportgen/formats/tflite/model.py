@@ -1,9 +1,10 @@
 """A TFLite model as read."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from reportgen.core.model import Graph, Metadata, Model, Node, NodeAddress, PackedFile
+from reportgen.core.model import Graph, Metadata, Model, Node, NodeAddress, PackedFile, Tensor
 
 
 @dataclass
@@ -33,7 +34,30 @@ class TfliteModel(Model):
     def stated_graphs(self) -> set[int]:
         return {graph for graph, _ in self.stated_inputs}
 
+    @cached_property
+    def kinds_of_node(self) -> list[tuple[list[NodeAddress], Graph, Node]]:
+        """Nodes that no kernel could tell apart, with the first of them. A rule about kernels is asked once for each."""
+        kinds: dict[Hashable, tuple[list[NodeAddress], Graph, Node]] = {}
+        for at, graph in enumerate(self.graphs):
+            forms = [*map(_form, graph.tensors), None]  # the last is for an omitted operand
+            for index, node in enumerate(graph.nodes):
+                operands = node.inputs + node.outputs
+                # The version of a MUL depends on its scales.
+                scales = [id(graph.tensors[tensor].quantization) for tensor in operands] if node.op == "MUL" else ()
+                op = node.op, node.version, node.origin, node.activation, id(node.options), len(node.inputs)
+                key = op, *map(forms.__getitem__, operands), *scales
+                if key not in kinds:
+                    kinds[key] = [], graph, node
+                kinds[key][0].append((at, index))
+        return list(kinds.values())
+
     def all_nodes(self) -> Iterator[tuple[NodeAddress, Graph, Node]]:
         for at, graph in enumerate(self.graphs):
             for index, node in enumerate(graph.nodes):
                 yield (at, index), graph, node
+
+
+def _form(tensor: Tensor) -> Hashable:
+    shape, quantization = tensor.working_shape or tensor.shape or (), tensor.quantization
+    is_sparse = tensor.weights and tensor.weights.sparse
+    return tensor.dtype, quantization and quantization.scheme, is_sparse, not tensor.working_shape, *shape

@@ -54,7 +54,7 @@ def _tried_ops() -> frozenset[str]:
 
 
 def needed_runtime(model: TfliteModel) -> NeededRuntime:
-    floors = {floor for _, graph, node in model.all_nodes() for floor in _floors(graph, node)}
+    floors = {floor for _, graph, node in model.kinds_of_node for floor in _floors(graph, node)}
     computed = max((floor.runtime for floor in floors), key=version_key, default=None)
     doubts = sorted(floor.cause for floor in floors if floor.runtime is None)
     known = [version for version in (computed, model.declared_runtime) if version_key(version)]

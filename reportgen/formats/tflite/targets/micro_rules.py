@@ -27,7 +27,8 @@ class _Objection(NamedTuple):
 
 
 def predict(title: str, model: TfliteModel, flaws: Sequence[Finding]) -> Target:
-    objections = [(at, found) for at, graph, node in model.all_nodes() if (found := _objection(graph, node))]
+    answers = ((places, _objection(graph, node)) for places, graph, node in model.kinds_of_node)
+    objections = sorted((at, found) for places, found in answers if found for at in places)
     notes = [_PREDICTED, FOR_STATED_SHAPES] if model.stated_graphs else [_PREDICTED]
     common: dict[str, Any] = {"title": title, "basis": "rules", "notes": notes}
     if refused := [Fallback(*at, found.reason) for at, found in objections if found.is_certain]:
@@ -45,7 +46,7 @@ def certain_refusal(graph: Graph, node: Node) -> bool:
 
 def disagreement(model: TfliteModel) -> str:
     """A warning about a kernel that runs, but gave another result than LiteRT's on a one-op model."""
-    objections = (_objection(graph, node) for _, graph, node in model.all_nodes())
+    objections = (_objection(graph, node) for _, graph, node in model.kinds_of_node)
     return next((found.reason for found in objections if found and found.reason.endswith(_DISAGREES)), "")
 
 
@@ -96,7 +97,7 @@ def _doubts(model: TfliteModel, flaws: Sequence[Finding]) -> Iterator[str]:
 
 
 def _litert_lacks_a_kernel(model: TfliteModel) -> bool:
-    tried = (kernels.outcomes(node.op, kernels.operand_types(graph, node)) for _, graph, node in model.all_nodes())
+    tried = (kernels.outcomes(node.op, kernels.operand_types(graph, node)) for _, graph, node in model.kinds_of_node)
     return any(known and known.litert != kernels.RUNS for known in tried)
 
 
