@@ -23,6 +23,8 @@ MOST_XNNPACK_BYTES = 32 * MIB
 """XNNPACK copies every weight into a layout of its own. The builtin kernels leave them unread in the file."""
 MOST_TENSOR_BYTES = GIB
 """Preparing fills variables, and works out the results of some ops on constants."""
+MOST_OPS = 100_000
+"""The time that LiteRT takes to plan a subgraph's memory grows with the square of its ops. For these it is 2 s."""
 
 _TOOL = f"LiteRT {ai_edge_litert.__version__}"
 _NOT_INVOKED = "It was loaded and prepared, but not invoked."
@@ -34,6 +36,8 @@ _FAILED_NODE = re.compile(r"Node number (\d+) \((\S+)\)")
 def ask(question: Question) -> Answer:
     if _largest_tensor(question.model, question.stated) > MOST_TENSOR_BYTES:
         return question.not_tried(f"A tensor is over {size_text(MOST_TENSOR_BYTES)}.")
+    if any(len(graph.nodes) > MOST_OPS for graph in question.model.graphs):
+        return question.not_tried(f"A subgraph has over {MOST_OPS:,} ops.")
     with question.file() as path:
         try:
             return _load(question, path)

@@ -3,7 +3,9 @@
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 
-from reportgen import read_model
+from reportgen import Settings, read_model
+from reportgen.discover.locate import locate_model
+from reportgen.run.reading import examine_file
 from tests.builders import unusual
 from tests.builders.devices import two_sizes
 from tests.builders.tflite import Builder, convolutions, dense, one_op, options, with_outside_weights
@@ -92,3 +94,11 @@ def test_beyond_the_limits_it_is_not_tried(read, tmp_path):
         file.truncate((512 << 20) + 1)
     cpu = read_model(path).targets["cpu"]
     assert (cpu.verdict, cpu.message) == ("unknown", "Not tried. The file is over 512 MiB.")
+
+
+def test_a_subgraph_of_too_many_ops_is_not_tried(tmp_path, monkeypatch):
+    monkeypatch.setattr("reportgen.formats.tflite.targets.cpu.MOST_OPS", 3)
+    file = locate_model(convolutions(4).save(tmp_path / "net.tflite"))
+    [report] = examine_file(file, None, Settings(), {}).reports
+    assert (report.targets["cpu"].verdict, report.targets["micro"].verdict) == ("unknown", "runs")
+    assert report.targets["cpu"].message == "Not tried. A subgraph has over 3 ops."
