@@ -23,26 +23,26 @@ _STAGE_KINDS = ("convolution", "pooling", "upsampling", "join")
 
 
 def coarsen(units: list[Unit]) -> list[Unit]:
-    folded = fold_plain_stages(fold_within_stages(units))
+    first = Level(units)
+    folded = fold_plain_stages(fold_within_stages(first))
     has_skips = _has_long_skips(folded)
     most = _MOST_BRANCHING_BLOCKS if has_skips else MOST_BLOCKS
-    if has_skips and len(folded) > _FEW_BLOCKS:
+    if has_skips and len(folded.units) > _FEW_BLOCKS:
         folded = _gather_stages(folded)
-    if len(folded) > most:
-        further = fold_across_stages(units)
-        folded = min(folded, _gather_stages(further) if has_skips else further, key=len)
-    folded = fold_siblings(folded, 2 if len(folded) > most else _MANY_SIBLINGS)
-    return _merge_neighbours(folded, most) if len(folded) > most else folded
+    if len(folded.units) > most:
+        further = fold_across_stages(first)
+        folded = min(folded, _gather_stages(further) if has_skips else further, key=lambda level: len(level.units))
+    folded = fold_siblings(folded, 2 if len(folded.units) > most else _MANY_SIBLINGS)
+    return _merge_neighbours(folded, most) if len(folded.units) > most else folded.units
 
 
-def _has_long_skips(units: list[Unit]) -> bool:
-    level = Level(units)
-    return any(sum(units[index].kind != "cell" for index in consumers) > 1 for consumers in level.consumers)
+def _has_long_skips(level: Level) -> bool:
+    return any(sum(level.units[index].kind != "cell" for index in consumers) > 1 for consumers in level.consumers)
 
 
-def _gather_stages(units: list[Unit]) -> list[Unit]:
+def _gather_stages(level: Level) -> Level:
     """The plain layers between one skip's end and the next, as in one level of a U-Net."""
-    level = Level(units)
+    units = level.units
     stage_of = list(range(len(units)))
     sizes = [1] * len(units)
     last_layer = max((index for index, unit in enumerate(units) if unit.layers), default=None)
@@ -59,12 +59,12 @@ def _gather_stages(units: list[Unit]) -> list[Unit]:
                 stage_of[index] = stage_of[source]
                 sizes[stage_of[source]] += 1
                 break
-    return [group_of(group) for group in regroup(units, stage_of)]
+    return level.regrouped([group_of(group) for group in regroup(units, stage_of)])
 
 
-def _merge_neighbours(units: list[Unit], most: int) -> list[Unit]:
+def _merge_neighbours(level: Level, most: int) -> list[Unit]:
     """Remove the boundaries that tell least: between small units, along plain chains."""
-    level = Level(units)
+    units = level.units
     strengths = [_strength(level, index) for index in range(len(units) - 1)]
     # For the unit at either end of a run: the other end, and the run's size.
     other_end = list(range(len(units)))

@@ -1,6 +1,6 @@
 """Units as the record's blocks, with their members and figures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from reportgen.architecture.inline import Placed
@@ -51,7 +51,7 @@ class Describer:
             other_outputs=len(unit.exits) - 1,
             in_loop=any(op.loop or (op.placed.site and op.placed.site.in_loop) for op in unit.ops),
             detail=_detail(unit, instances),
-            steps=unit.steps[:_MOST_STEPS],
+            steps=list(unit.steps[:_MOST_STEPS]),
             steps_are_branches=unit.steps_are_branches,
             shortcut=unit.shortcut,
         )
@@ -96,7 +96,7 @@ def _is_worth_a_block(unit: Unit) -> bool:
     return unit.form != "layer" or (unit.role == "norm" and len(unit.ops) > 1)
 
 
-def _detail(unit: Unit, instances: list[Unit]) -> str:
+def _detail(unit: Unit, instances: Sequence[Unit]) -> str:
     words = [unit.detail, trimmings(instances[-1])]
     if len(instances) > 1 and instances[-1].form == "layer":
         widths = [width for width, _ in groupby(instance.core.width for instance in instances)]

@@ -1,7 +1,7 @@
 """The nodes that a model runs, in one list, with calls replaced by what they call."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from reportgen.architecture.roles import LAYERS, meaning_of
 from reportgen.core.model import Graph, Node, NodeAddress, Tensor, elements
@@ -31,8 +31,8 @@ class Placed:
     graph: Graph
     address: NodeAddress
     site: CallSite | None
-    operands: "list[Value | None]" = field(default_factory=list)
-    hidden: "list[Placed]" = field(default_factory=list)
+    operands: "Sequence[Value | None]" = ()
+    hidden: "Sequence[Placed]" = ()
     """What a call that is left closed runs."""
     handed_parameters: int = 0
 
@@ -106,17 +106,18 @@ class _Inliner:
         added = []
         for position in _in_order(graph, given, wanted):
             node = graph.nodes[position]
-            if not _runs(node) or (node.outputs and all(tensor in given for tensor in node.outputs)):
+            if not _runs(node) or (node.outputs and all(map(given.__contains__, node.outputs))):
                 continue
             if node.calls and (callee := self._callee_to_open(node)) is not None:
                 values.update(self._follow(node, (index, position), callee, values, site))
                 continue
             for tensor in node.outputs:
                 values.setdefault(tensor, (len(self.placed), graph.tensors[tensor]))
-            added.append(Placed(node, graph, (index, position), site, hidden=self._hidden(node, (index, position))))
+            address = index, position
+            added.append(Placed(node, graph, address, site, (), self._hidden(node, address)))
             self.placed.append(added[-1])
         for placed in added:
-            placed.operands = [values.get(tensor) for tensor in placed.node.inputs]
+            placed.operands = tuple(map(values.get, placed.node.inputs))
         self._open.remove(index)
         return values
 
@@ -172,9 +173,9 @@ class _Inliner:
         self._allowance -= len(self._contents[graph]) // 4
         return self._contents[graph]
 
-    def _hidden(self, node: Node, address: NodeAddress) -> list[Placed]:
+    def _hidden(self, node: Node, address: NodeAddress) -> Sequence[Placed]:
         if not node.calls or self._allowance < 0:
-            return []
+            return ()
         under = dict.fromkeys(inner for call in node.calls for inner in self._addresses_under(call.graph))
         sites = {is_first: CallSite(address, None, is_first, False) for is_first in (True, False)}
         hidden = [

@@ -1,5 +1,7 @@
 """Put biases, activations, reshapes and the like with the layer that they belong to."""
 
+from collections.abc import Sequence
+
 from reportgen.architecture.roles import meaning_of
 from reportgen.architecture.units import Level, Unit, combine, named_by_ops, regroup
 
@@ -59,7 +61,7 @@ def _with_trimmings(group: list[Unit], main: Unit) -> Unit:
     return main.covering(merged)
 
 
-def _pieces(unit: Unit) -> list[Unit]:
+def _pieces(unit: Unit) -> Sequence[Unit]:
     return unit.parts if unit.form == "layer" and unit.parts else [unit]
 
 

@@ -27,7 +27,7 @@ class Network:
         """Cut the cycles between ops, so that their memory is freed at once rather than by a collection."""
         for op in (*(op for _, op in self.inputs), *self.ops):
             op.consumers.clear()
-            op.waits.clear()
+            op.waits = ()
 
 
 def build_network(report: Report) -> Network:
@@ -117,7 +117,8 @@ class _Flow:
         ends = set(roots)
         kept = [*given, *roots]
         for index in postorder(roots, self.parents.__getitem__):
-            roles = [meaning_of(self.placed[member].node.op).role for member in self.loops.get(index, (index,))]
+            loop = self.loops.get(index)
+            roles = [self._role(member) for member in loop] if loop else [self._role(index)]
             before = [depth[parent] for parent in self.parents[index] if parent in depth]
             if not LAYERS.isdisjoint(roles) or self.placed[index].hidden:
                 depth[index] = max(before, default=0) + _LAYER_LENGTH
@@ -125,18 +126,23 @@ class _Flow:
             elif index in ends or (before and roles != ["measure"]):
                 depth[index] = max(before, default=0) + 1
         # What is computed only for its shape to be read is no data either.
-        useful = reach(kept, lambda index: (parent for parent in self.parents[index] if parent in depth))
+        useful = reach(kept, lambda index: filter(depth.__contains__, self.parents[index]))
         return {index: depth[index] for index in useful}
+
+    def _role(self, index: int) -> str:
+        return meaning_of(self.placed[index].node.op).role
 
     def _make_op(self, index: int, helpers: list[int], ops: dict[int, Op], owners: dict[int, Op]) -> Op:
         item = self.placed[index]
         role, title, plain = meaning_of(item.node.op)
         own = [*helpers, index]
-        members = [self.placed[member] for leader in own for member in self.loops.get(leader, (leader,))]
+        is_alone = not helpers and index not in self.loops
+        members = [item] if is_alone else [self.placed[at] for one in own for at in self.loops.get(one, (one,))]
         sources = [ops[parent] for parent in self.parents[index] if parent in ops]
         result = item.graph.tensors[item.node.outputs[0]] if item.node.outputs else None
         op = Op(item, len(ops), "input" if index < self.input_count else role, title, plain, sources, members, result)
-        op.loop = [self.placed[member] for member in self.loops.get(index, ())]
+        if index in self.loops:
+            op.loop = [self.placed[member] for member in self.loops[index]]
         for member in own:
             owners[member] = op
         if helpers or len(sources) < len(self.parents[index]):
@@ -167,7 +173,7 @@ class _Flow:
             if host.role != "input":
                 owners[index] = host
                 host.members.append(item)
-                host.waits += [owners[parent] for parent in parents if owners[parent] is not host]
+                host.waits = [*host.waits, *(owners[parent] for parent in parents if owners[parent] is not host)]
 
 
 def _cycles(roots: list[int], parents: list[list[int]]) -> dict[int, list[int]]:

@@ -1,5 +1,6 @@
 """An op of the network: a node that works on the data, with the nodes that only serve it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from reportgen.architecture.inline import Placed, is_loop
@@ -31,10 +32,10 @@ class Op:
     """The ops whose values it works on."""
     members: list[Placed]
     result: Tensor | None
-    waits: "list[Op]" = field(default_factory=list)
+    waits: "Sequence[Op]" = ()
     """Other ops that must come first, such as one whose shape it reads."""
     consumers: "list[Op]" = field(default_factory=list)
-    loop: list[Placed] = field(default_factory=list)
+    loop: Sequence[Placed] = ()
     """For a whole loop, its nodes."""
     is_output: bool = False
     kernel: tuple[int, ...] = ()

@@ -1,7 +1,7 @@
 """Fold units that are alike apart from their widths, and runs of several units that come again."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from itertools import groupby
 
 from reportgen.architecture.layers import trimmings
@@ -16,30 +16,30 @@ _FEWEST_TAPPED = 4
 _FEWEST_ACROSS_STAGES = 3
 
 
-def fold_within_stages(units: list[Unit]) -> list[Unit]:
+def fold_within_stages(level: Level) -> Level:
     """A stage lasts until the data shrinks or grows, as in the tables of papers."""
     keys: list[Hashable] = []
     stage = 0
-    for unit in units:
+    for unit in level.units:
         if any(op.shrinks or op.role in ("resize", "deconv") for op in unit.ops):
             stage += 1
         keys.append((stage, _likeness(unit)))
-    return _Folder(units, keys, fewest=2, allows_taps=True).fold()
+    return _Folder(level, keys, fewest=2, allows_taps=True).fold()
 
 
-def fold_plain_stages(units: list[Unit]) -> list[Unit]:
+def fold_plain_stages(level: Level) -> Level:
     """Such as a convolution and a pooling, several times over. Stages that are repeats of a block stay apart."""
-    keys = [unit if unit.form == "repeat" and unit.parts[0].form != "layer" else _likeness(unit) for unit in units]
-    return _Folder(units, keys, fewest=_FEWEST_ACROSS_STAGES, allows_taps=False).fold()
+    keys = [one if one.form == "repeat" and one.parts[0].form != "layer" else _likeness(one) for one in level.units]
+    return _Folder(level, keys, fewest=_FEWEST_ACROSS_STAGES, allows_taps=False).fold()
 
 
-def fold_across_stages(units: list[Unit]) -> list[Unit]:
-    return _Folder(units, [_likeness(unit) for unit in units], fewest=2, allows_taps=False).fold()
+def fold_across_stages(level: Level) -> Level:
+    return _Folder(level, list(map(_likeness, level.units)), fewest=2, allows_taps=False).fold()
 
 
-def fold_siblings(units: list[Unit], fewest: int) -> list[Unit]:
+def fold_siblings(level: Level, fewest: int) -> Level:
     """Neighbours in the list that are alike and have the same sources, such as a network's heads."""
-    sources = Level(units).sources
+    units, sources = level.units, level.sources
     alike = groupby(range(len(units)), lambda index: (_likeness(units[index]), sources[index]))
     folded = []
     for _, indices in alike:
@@ -48,14 +48,19 @@ def fold_siblings(units: list[Unit], fewest: int) -> list[Unit]:
             run = [repeat_of(run)]
             run[0].detail = "side by side"
         folded += run
-    return folded
+    return level.regrouped(folded)
 
 
-def _instances(unit: Unit) -> list[Unit]:
+def _instances(unit: Unit) -> Sequence[Unit]:
     return unit.parts if unit.form == "repeat" else [unit]
 
 
 def _likeness(unit: Unit) -> Hashable:
+    unit.likeness = unit.likeness or _traits(unit)
+    return unit.likeness
+
+
+def _traits(unit: Unit) -> Hashable:
     if unit.form == "repeat":
         return len(unit.parts), _likeness(unit.parts[-1])
     if unit.form == "group":
@@ -104,7 +109,7 @@ def group_of(units: list[Unit]) -> Unit:
     return group
 
 
-def _leaves(parts: list[Unit]) -> list[Unit]:
+def _leaves(parts: Sequence[Unit]) -> list[Unit]:
     leaves = []
     for part in parts:
         instances = _instances(part)
@@ -122,16 +127,16 @@ def _in_sentence(label: str) -> str:
 
 
 class _Folder:
-    def __init__(self, units: list[Unit], keys: list[Hashable], fewest: int, allows_taps: bool) -> None:
+    def __init__(self, level: Level, keys: list[Hashable], fewest: int, allows_taps: bool) -> None:
         numbers: dict[Hashable, int] = {}
         self._keys = [numbers.setdefault(key, len(numbers)) for key in keys]
-        self._units = units
-        self._level = Level(units)
+        self._units = level.units
+        self._level = level
         self._fewest = fewest
         self._allows_taps = allows_taps
 
-    def fold(self) -> list[Unit]:
-        return self._fold(0, len(self._units))
+    def fold(self) -> Level:
+        return self._level.regrouped(self._fold(0, len(self._units)))
 
     def _fold(self, start: int, stop: int) -> list[Unit]:
         folded = []
@@ -151,8 +156,9 @@ class _Folder:
     def _best_run(self, start: int, stop: int) -> tuple[int, int]:
         """The period and count that cover the most units."""
         best = (1, 1)
-        for period in range(1, min(_LONGEST_PATTERN, (stop - start) // 2) + 1):
-            if self._keys[start] == self._keys[start + period] and not self._is_uniform(start, period):
+        key, following = self._keys[start], self._keys[start + 1 : start + 1 + _LONGEST_PATTERN]
+        for period, other in enumerate(following[: (stop - start) // 2], 1) if key in following else ():
+            if other == key and not self._is_uniform(start, period):
                 count = self._count(start, period, stop)
                 if count > 1 and period * count > best[0] * best[1]:
                     best = (period, count)

@@ -1,8 +1,8 @@
 """Units, which are sets of ops that can be drawn as one box, and the graph that a list of them forms."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Literal
 
@@ -51,12 +51,14 @@ class Unit:
     """A layer's role, or "block"."""
     kind: BlockKind
     label: str
-    parts: "list[Unit]" = field(default_factory=list)
+    parts: "Sequence[Unit]" = ()
     detail: str = ""
-    steps: list[Step] = field(default_factory=list)
+    steps: Sequence[Step] = ()
     steps_are_branches: bool = False
     shortcut: Shortcut | None = None
     nesting: int = 0
+    likeness: Hashable = None
+    """Kept once it has been worked out, by which time the unit has its final name."""
 
     @property
     def is_minor(self) -> bool:
@@ -138,6 +140,10 @@ class Level:
                 if not consumers or consumers[-1] != index:
                     consumers.append(index)
                     self.sources[index].append(source)
+
+    def regrouped(self, units: list[Unit]) -> "Level":
+        """The level of these units, which is this one if they are the same."""
+        return self if units == self.units else Level(units)
 
     def only_consumer(self, index: int) -> int | None:
         consumers = self.consumers[index]
