@@ -31,11 +31,12 @@ def read_model(path: AnyPath, settings: Settings | None = None) -> Report:
 
 
 def _read(path: Path, file: ModelFile, settings: Settings | None) -> Report:
+    from reportgen.core.serial import unshared
     from reportgen.run.records import read_here
 
     reading = read_here(file, settings or Settings())
     refuse_failure(path, reading.failed)
-    return reading.reports[0]
+    return unshared(reading.reports[0])
 
 
 def model_bytes(path: AnyPath) -> bytes:

@@ -7,13 +7,14 @@ from tests.builders.tflite import transformer
 from tests.support import FROZEN, INT8
 
 
-def test_reading_a_model_as_a_huge_one_changes_nothing_in_its_record(tmp_path, monkeypatch):
+def test_a_caller_may_change_one_shape(tmp_path):
     path = transformer(60).save(tmp_path / "net.tflite")
-    plain = to_json(read_model(path))
-    monkeypatch.setattr(memory, "_MANY_NODES", 0)
-    report = read_model(path)
-    assert to_json(report) == plain
-    assert len({id(node.calls) for node in report.graphs[0].nodes}) == 1
+    report, plain = read_model(path), to_json(read_model(path))
+    lists = [tensor.shape for tensor in report.graphs[0].tensors] + [node.roles for node in report.graphs[0].nodes]
+    assert len(set(map(id, lists))) == len(lists)
+    for one in lists:
+        one.append(7)
+    assert to_json(read_model(path)) == plain
 
 
 @pytest.mark.parametrize("path", [INT8, FROZEN], ids=["tflite", "graph"])

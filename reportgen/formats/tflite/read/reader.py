@@ -2,6 +2,7 @@
 
 import struct
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 from reportgen import limits
@@ -18,7 +19,7 @@ from reportgen.formats.tflite.read.layouts import LayoutReader
 from reportgen.formats.tflite.read.metadata import read_metadata
 from reportgen.formats.tflite.read.operators import OperatorReader
 from reportgen.formats.tflite.read.schema import ModelField, PairField, SignatureField, SubgraphField, has_newer_fields
-from reportgen.formats.tflite.read.tensors import check_indices, has_rank, read_tensor
+from reportgen.formats.tflite.read.tensors import check_indices, has_rank, read_tensor, shapes_and_size
 
 
 def read_tflite(extent: Extent, folder: Path | None) -> TfliteModel:
@@ -69,8 +70,9 @@ def _read_subgraph(
     table: Table, index: int, buffers: Buffers, operators: OperatorReader, layouts: LayoutReader
 ) -> Graph:
     tensors = []
+    sized = cache(shapes_and_size)  # a network repeats a few
     for position, entry in enumerate(table.tables(SubgraphField.TENSORS)):
-        tensors.append(read_tensor(entry, position, buffers))
+        tensors.append(read_tensor(entry, position, buffers, sized))
         tensors[-1].layout = layouts.read(entry)
     inputs = check_indices(table.numbers(SubgraphField.INPUTS, "i"), len(tensors), f"an input of subgraph {index}")
     outputs = check_indices(table.numbers(SubgraphField.OUTPUTS, "i"), len(tensors), f"an output of subgraph {index}")

@@ -1,7 +1,7 @@
 """A subgraph's tensors."""
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -12,11 +12,13 @@ from reportgen.errors import damaged
 from reportgen.formats.tflite.read.buffers import Buffers
 from reportgen.formats.tflite.read.schema import BlockField, QuantizationField, TensorField, bindings, dtype_name
 
+Sizer = Callable[[str, tuple[int, ...], tuple[int, ...]], tuple[Shape, Shape, int | None]]
 
-def read_tensor(table: Table, index: int, buffers: Buffers) -> Tensor:
+
+def read_tensor(table: Table, index: int, buffers: Buffers, sized: Sizer) -> Tensor:
     dtype = dtype_name(table.scalar(TensorField.TYPE, "b"))
     stored, signature = table.numbers(TensorField.SHAPE, "i"), table.numbers(TensorField.SHAPE_SIGNATURE, "i")
-    shape, assumed_shape, size = _sized(dtype, tuple(stored), tuple(signature or stored))
+    shape, assumed_shape, size = sized(dtype, tuple(stored), tuple(signature or stored))
     quantization = table.table(TensorField.QUANTIZATION)
     tensor = Tensor(
         table.text(TensorField.NAME),
@@ -40,9 +42,8 @@ def read_tensor(table: Table, index: int, buffers: Buffers) -> Tensor:
     return tensor
 
 
-@lru_cache(maxsize=1024)
-def _sized(dtype: str, stored: tuple[int, ...], signature: tuple[int, ...]) -> tuple[Shape, Shape, int | None]:
-    """The shape, the one that is assumed if that is open, and the bytes. A network repeats a few."""
+def shapes_and_size(dtype: str, stored: tuple[int, ...], signature: tuple[int, ...]) -> tuple[Shape, Shape, int | None]:
+    """The shape, the one that is assumed if that is open, and the bytes."""
     limits.check(max(len(stored), len(signature)), limits.RANK, "dimensions in one tensor")
     shape: Shape = [None if size < 0 else size for size in signature]
     # Some converters store -1 in the shape itself.
