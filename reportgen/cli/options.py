@@ -3,11 +3,12 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from collections.abc import Sequence
 from pathlib import Path
-
-import msgspec
+from typing import TYPE_CHECKING
 
 from reportgen.errors import UsageError
-from reportgen.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from reportgen.settings import Settings
 
 
 def named_shape(text: str) -> tuple[str, list[int]]:
@@ -55,13 +56,18 @@ def add_port_flags(group: _ArgumentGroup) -> None:
     add("--alternative", type=natural, metavar="N", help="use this one of a graph's alternatives")
 
 
-def settings_from(options: Namespace, paths: Sequence[Path] = ()) -> Settings:
+def settings_from(options: Namespace, paths: Sequence[Path] = ()) -> "Settings":
     """`paths` hold the model that the port flags are for."""
+    # A worker starts before these are imported.
+    import msgspec
+
+    from reportgen.settings import Settings, load_settings
+
     flags = {name: value for name in Settings.__struct_fields__ if (value := getattr(options, name, None)) is not None}
     settings = load_settings(options.config, **flags)
     if not (paths and (options.input_shape or options.output_node or options.alternative is not None)):
         return settings
-    from reportgen.discover.walk import discover  # a worker starts before this is imported
+    from reportgen.discover.walk import discover
 
     files = discover(paths, settings).files
     graphs = [file for file in files if file.takes_stated_ports]

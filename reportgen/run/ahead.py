@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from reportgen.run.pool import Pool
-from reportgen.site.ownership import MANIFEST
+from reportgen.site.addresses import MANIFEST
 
 
 def pool_for_build(output: Path, jobs: int | None) -> Pool:

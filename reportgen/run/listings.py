@@ -8,8 +8,8 @@ import msgspec
 from reportgen.core.files import digest_files, inside
 from reportgen.discover.listing import Listing, Memory
 from reportgen.settings import Settings
+from reportgen.site.addresses import MANIFEST
 from reportgen.site.cache import SealedListing, fingerprint, program_fingerprint
-from reportgen.site.ownership import MANIFEST
 
 
 class _Manifest(msgspec.Struct):

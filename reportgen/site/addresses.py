@@ -6,6 +6,7 @@ import unicodedata
 
 INDEX_PAGE = "index.html"
 INDEX_DATA = "index.json"
+MANIFEST = ".reportgen.json"
 NO_JEKYLL = ".nojekyll"
 RECORD_FILE = "record.json"
 DATA_FILE = "data.js"

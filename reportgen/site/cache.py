@@ -17,8 +17,8 @@ from reportgen.core.record.omission import Omission
 from reportgen.core.record.verification import Verification
 from reportgen.core.serial import to_json
 from reportgen.discover.listing import Listing
+from reportgen.site.addresses import MANIFEST
 from reportgen.site.folder import SiteFolder
-from reportgen.site.ownership import MANIFEST
 
 INDEX_UNIT = ""
 

@@ -17,7 +17,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from reportgen.errors import UsageError
-from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, is_own_path
+from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, MANIFEST, NO_JEKYLL, is_own_path
 from reportgen.site.attachments import cannot_write
 from reportgen.site.inserts import with_insert
 from reportgen.site.ownership import (

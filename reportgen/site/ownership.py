@@ -8,9 +8,8 @@ import msgspec
 
 from reportgen.core.stamps import MARK, ends_with_stamp
 from reportgen.errors import UsageError
-from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, NO_JEKYLL, RECORD_SCHEMA, is_own_path
+from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, MANIFEST, NO_JEKYLL, RECORD_SCHEMA, is_own_path
 
-MANIFEST = ".reportgen.json"
 _JEKYLL_FILES = re.compile(r"_config\.(ya?ml|toml)|_layouts|_includes|_posts|index\.(md|markdown)", re.IGNORECASE)
 _FILE_LIST = re.compile(rb'"files"\s*:\s*\[([^\]]*)')
 

@@ -21,10 +21,9 @@ from reportgen.discover.sniff import is_passed_over
 from reportgen.errors import ModelError, UsageError
 from reportgen.formats.table import FORMATS
 from reportgen.settings import Settings
-from reportgen.site.addresses import INDEX_DATA, RECORD_SCHEMA
+from reportgen.site.addresses import INDEX_DATA, MANIFEST, RECORD_SCHEMA
 from reportgen.site.embedding import embedded_files
 from reportgen.site.held import HELD_BASELINE, read_held
-from reportgen.site.ownership import MANIFEST
 
 
 class Stored(NamedTuple):
