@@ -89,7 +89,8 @@ def _page_job(build: Build, file: ModelFile, card: CardFile | None, record: Stor
 def _render(build: Build, job: tasks.PageJob) -> Future[tasks.Page]:
     size = len(job.record.json)
     timeout = time_limit(build.settings, size, is_text=True)
-    return build.pool.submit(Task(partial(tasks.render_model, job), timeout, (1, size), is_bulky=size > _BULKY_RECORD))
+    call = partial(tasks.render_model, replace(job))
+    return build.pool.submit(Task(call, timeout, (1, size), is_bulky=size > _BULKY_RECORD))
 
 
 def _whole_or_partial(build: Build, job: tasks.PageJob, rendering: Future[tasks.Page]) -> tasks.Page:

@@ -10,7 +10,7 @@ from reportgen.core.answers import Answer
 from reportgen.core.record.omission import Omission
 from reportgen.core.record.report import Report
 from reportgen.core.release import StoredRecord
-from reportgen.core.serial import to_json
+from reportgen.core.serial import record_json
 from reportgen.core.source import ModelSource
 from reportgen.discover.file import ModelFile
 from reportgen.errors import MissingLibrary, ModelError
@@ -66,7 +66,7 @@ def records_of(
 ) -> Records:
     """In a worker, which so need not import what the parent alone uses."""
     reading = examine_file(file, sha256, settings, answers, cautious)
-    records = [StoredRecord(report.source, report.sha256, to_json(report)) for report in reading.reports]
+    records = [StoredRecord(report.source, report.sha256, record_json(report)) for report in reading.reports]
     return Records(reading.sha256, records, reading.failed, reading.consulted)
 
 

@@ -21,9 +21,10 @@ if TYPE_CHECKING:
     from reportgen.render.html.cards import Card
 
 
-@dataclass(frozen=True)
+@dataclass
 class PageJob:
     record: StoredRecord
+    """The task empties its own copy once it has decoded it."""
     theme: Theme | None
     """None when only the index entry is wanted."""
     card: CardFile | None
@@ -77,13 +78,14 @@ def render_model(job: PageJob) -> Page:
 
     card = _card(job.card, PAGE_TO_TOP)
     entry = make_entry(report, job.download, card.brief if card else None)
-    drawings = [] if job.drawing_failure else draw_model(report)
-    return Page(model_files(report, drawings, job.theme, card, job.download), card.consulted if card else [], entry)
+    files = model_files(report, [] if job.drawing_failure else draw_model(report), job.theme, card, job.download)
+    return Page(files, card.consulted if card else [], entry)
 
 
 def _as_published(job: PageJob) -> Report:
     """The record, with what only this build knows of it."""
     report = msgspec.json.decode(job.record.json, type=Report)
+    job.record = job.record._replace(json=b"")
     share_equal_values(report.graphs)
     changes, findings = None, list(report.findings)
     if job.compared:

@@ -19,7 +19,7 @@ from reportgen.run.notes import NOTES, Note
 OUT_OF_MEMORY = "Working on it ran out of memory. Use a machine with more, or fewer --jobs."
 _GRACE_SECONDS = 5
 # How many new objects start a collection. Models make millions of them and almost no cycles.
-_OBJECTS_DURING_A_TASK, _OBJECTS_BETWEEN_TASKS = 20_000_000, 2_000_000
+_OBJECTS_DURING_A_TASK, _OBJECTS_BETWEEN_TASKS = 20_000_000, 1_000_000
 
 
 def serve(modules: list[str]) -> None:
@@ -39,11 +39,11 @@ def serve(modules: list[str]) -> None:
         NOTES.start(partial(_send_note, results, timeout), timeout)
         outcome = _perform(call)
         faulthandler.cancel_dump_traceback_later()
+        if gc.get_count()[0] > _OBJECTS_BETWEEN_TASKS:
+            gc.collect()  # before the parent takes its copy: a template's cycles hold a whole record
         pickle.dump(outcome, results)
         results.flush()
         del outcome
-        if gc.get_count()[0] > _OBJECTS_BETWEEN_TASKS:
-            gc.collect()
 
 
 def _limit(timeout: float) -> None:

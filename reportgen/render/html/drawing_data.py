@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
+import msgspec
+
 from reportgen.core.record.report import Report
 from reportgen.core.text import printable
 from reportgen.draw.boxes import header_width
@@ -28,7 +30,8 @@ class _Numbering(Generic[_Value]):
         return self.values.setdefault(value, len(self.values))
 
 
-def drawing_data(report: Report, drawings: list[Drawing]) -> dict[str, Any]:
+def drawing_data(report: Report, drawings: list[Drawing]) -> msgspec.Raw:
+    """As JSON, which takes a fifth of the memory."""
     faces, layouts = _Numbering[tuple[Any, ...]](), _Numbering[Layout]()
     graphs = {drawing.index: _graph(drawing, faces, layouts) for drawing in drawings}
     behind = {drawing.index: list(_nodes_behind(drawing)) for drawing in drawings}
@@ -37,7 +40,7 @@ def drawing_data(report: Report, drawings: list[Drawing]) -> dict[str, Any]:
         blocks |= {block: (drawing.index, node) for block, node in drawing.block_nodes.items()}
     tree = call_tree(report)
     changes = {kind for drawing in drawings for kind in drawing.changes.values()}
-    return {
+    data = {
         "home": tree.home,
         "callers": tree.callers,
         "blocks": blocks,
@@ -51,6 +54,7 @@ def drawing_data(report: Report, drawings: list[Drawing]) -> dict[str, Any]:
         "endColour": END_COLOUR,
         "activationColour": FAMILY_COLOURS["activation"],
     }
+    return msgspec.Raw(msgspec.json.encode(data))
 
 
 def _layout(layout: Layout) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Container
 from msgspec.structs import replace
 
 from reportgen.core.record.report import Report
-from reportgen.core.serial import to_json
+from reportgen.core.serial import record_json
 from reportgen.draw.drawing import Drawing
 from reportgen.render.facts.nodes import option_pairs
 from reportgen.render.html.cards import Card
@@ -15,9 +15,9 @@ from reportgen.render.html.picture import picture_file
 from reportgen.render.html.search_data import names_script
 from reportgen.render.html.sections import Page, fill_sections
 from reportgen.render.html.tables import node_table, tensor_table
-from reportgen.render.html.viewer import svg_file
-from reportgen.render.html.viewer_data import viewer_files
-from reportgen.site.addresses import INDEX_PAGE, PAGE_TO_TOP, PICTURE_FILE, RECORD_FILE, model_folder
+from reportgen.render.html.viewer import make_viewer, svg_file
+from reportgen.render.html.viewer_data import model_data
+from reportgen.site.addresses import DATA_FILE, INDEX_PAGE, PAGE_TO_TOP, PICTURE_FILE, RECORD_FILE, model_folder
 from reportgen.site.theme import Theme
 
 
@@ -27,10 +27,12 @@ def model_files(
     """By path in the site."""
     folder = model_folder(report.source)
     report = _with_drawings(report, folder, {drawing.index for drawing in drawings})
+    viewer = make_viewer(report, drawings)
+    del drawings  # a huge model's tables take their place in memory
     options = [[option_pairs(node, report.graphs) for node in graph.nodes] for graph in report.graphs]
     nodes, tensors = node_table(report, options), tensor_table(report)
 
-    files = viewer_files(report, drawings, nodes, tensors, options)
+    files = viewer.files | {DATA_FILE: model_data(report, viewer.drawn, nodes, tensors, options)}
     if report.architecture and (picture := picture_file(report)):
         files[PICTURE_FILE] = picture
         report = replace(report, architecture=replace(report.architecture, svg=f"{folder}/{PICTURE_FILE}"))
@@ -42,15 +44,15 @@ def model_files(
         report=report,
         page=f"{folder}/{INDEX_PAGE}",
         first_screen=opening,
-        sections=fill_sections(Page(report, opening, drawings, card, nodes, tensors, files)),
+        sections=fill_sections(Page(report, opening, viewer.facts, card, nodes, tensors)),
     )
     if nodes.is_long or tensors.is_long:
         files["listing.html"] = render(
             theme, "listing.html", root=PAGE_TO_TOP, report=report, nodes=nodes, tensors=tensors
         )
     files["names.js"] = names_script(report)
-    del options, nodes, tensors  # a huge model's memory peaks here
-    files[RECORD_FILE] = to_json(report)
+    del options, nodes, tensors
+    files[RECORD_FILE] = record_json(report)
     return {f"{folder}/{name}": content for name, content in files.items()} | (card.images if card else {})
 
 

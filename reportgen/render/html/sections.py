@@ -5,7 +5,6 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from reportgen.core.record.report import Report
-from reportgen.draw.drawing import Drawing
 from reportgen.render.facts import (
     budgets,
     changes,
@@ -26,7 +25,7 @@ from reportgen.render.html.cards import Card
 from reportgen.render.html.first_screen import FirstScreen
 from reportgen.render.html.tables import Table
 from reportgen.render.html.verification import error_charts
-from reportgen.render.html.viewer import viewer_facts
+from reportgen.render.html.viewer import ViewerFacts
 
 
 class Page(Struct, frozen=True):
@@ -34,12 +33,10 @@ class Page(Struct, frozen=True):
 
     report: Report
     first_screen: FirstScreen
-    drawings: list[Drawing]
+    viewer: ViewerFacts
     card: Card | None
     nodes: Table
     tensors: Table
-    files: dict[str, bytes]
-    """Those beside the page."""
 
 
 class Section(Struct, frozen=True):
@@ -73,7 +70,7 @@ SECTIONS = [
     Section("ports", "Ports", "ports", lambda page: page.first_screen.has_more_on_ports or None),
     Section("usage", "Using it", "usage", from_record(usage.usage_facts)),
     Section("conversion", "Conversion", "usage", from_record(conversion.conversion_facts)),
-    Section("graph", "Graph", "graph", lambda page: viewer_facts(page.report, page.drawings, page.files)),
+    Section("graph", "Graph", "graph", lambda page: page.viewer),
     Section("verification", "Answers", "analyses", from_record(verification_facts), error_charts),
     Section("targets", "Where it runs", "analyses", from_record(targets.target_facts)),
     Section("budget", "Budget", "analyses", from_record(budgets.budget_rows)),

@@ -1,11 +1,13 @@
-"""What the graph viewer's section holds before any script runs."""
+"""What a page keeps of a model's drawings: their files, their data, and the section before any script runs."""
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from reportgen.core.record.report import Report
 from reportgen.draw.drawing import Drawing
+from reportgen.draw.svg import to_svg
 from reportgen.render.facts.graphs import NO_DRAWING, caption, graphs_facts
 from reportgen.render.facts.parts import Link
+from reportgen.render.html.drawing_data import drawing_data
 from reportgen.render.html.picture import svg_size
 
 _MOST_GRAPHS_IN_OPEN_LIST = 8
@@ -29,11 +31,22 @@ class ViewerFacts(Struct, frozen=True):
     list_is_open: bool
 
 
+class Viewer(Struct, frozen=True):
+    files: dict[str, bytes]
+    drawn: Raw
+    facts: ViewerFacts
+
+
 def svg_file(graph: int) -> str:
     return f"graph-{graph}.svg"
 
 
-def viewer_facts(report: Report, drawings: list[Drawing], files: dict[str, bytes]) -> ViewerFacts:
+def make_viewer(report: Report, drawings: list[Drawing]) -> Viewer:
+    files = {svg_file(drawing.index): to_svg(drawing, drawing.first_open()).encode() for drawing in drawings}
+    return Viewer(files, drawing_data(report, drawings), _facts(report, drawings, files))
+
+
+def _facts(report: Report, drawings: list[Drawing], files: dict[str, bytes]) -> ViewerFacts:
     facts = graphs_facts(report)
     listed = [
         ListedGraph(link, svg_file(at) if report.graphs[at].svg else None) for at, link in enumerate(facts.graphs)

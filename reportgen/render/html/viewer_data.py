@@ -1,25 +1,20 @@
-"""The files behind a page's viewer and tables."""
+"""The data behind a page's viewer and tables."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import Raw
+
 from reportgen.core.record.report import Report
 from reportgen.core.text import printable
-from reportgen.draw.drawing import Drawing
-from reportgen.draw.svg import to_svg
 from reportgen.formats.table import FORMATS
 from reportgen.render.facts import probing
 from reportgen.render.facts.nodes import Options, namesakes
-from reportgen.render.html.drawing_data import drawing_data
 from reportgen.render.html.scripts import data_script, stepped
 from reportgen.render.html.tables import Cell, Measure, Table, details
-from reportgen.render.html.viewer import svg_file
-from reportgen.site.addresses import DATA_FILE
 
 
-def viewer_files(
-    report: Report, drawings: list[Drawing], nodes: Table, tensors: Table, options: list[list[Options]]
-) -> dict[str, bytes]:
+def model_data(report: Report, drawn: Raw, nodes: Table, tensors: Table, options: list[list[Options]]) -> bytes:
     """`data.js` is `StoredModel` in model-data.js. The tables and the viewer share it."""
     traits = FORMATS[report.format].traits
     scales = {row: at for at, row in enumerate(dict.fromkeys(details(tensors.column("scale"))))}
@@ -31,10 +26,9 @@ def viewer_files(
         "tensorsGoByIndex": traits.tensors_go_by_index,
         "nodesHaveNames": traits.nodes_have_names,
         "probe": {"tensors": probing.needing_probe(report), "advice": probing.ADVICE},
-        "drawn": drawing_data(report, drawings),
+        "drawn": drawn,
     }
-    files = {svg_file(drawing.index): to_svg(drawing, drawing.first_open()).encode() for drawing in drawings}
-    return files | {DATA_FILE: data_script(data)}
+    return data_script(data)
 
 
 def _columns(table: Table, **instead: Sequence[Cell]) -> list[dict[str, Any]]:
