@@ -14,14 +14,16 @@ def integer_range(dtype: str) -> tuple[int, int] | None:
 
 def formula(tensor: Tensor) -> Formula | None:
     """For a tensor with one scale."""
-    quantization, bounds = tensor.quantization, integer_range(tensor.dtype)
-    if not quantization or quantization.scheme != "per-tensor" or not quantization.scale[0] or not bounds:
+    quantization = tensor.quantization
+    if not quantization or quantization.scheme != "per-tensor" or not quantization.scale[0]:
+        return None
+    if (bounds := integer_range(tensor.dtype)) is None:
         return None
     scale, zero_point = quantization.scale[0], quantization.zero_point[0]
-    low, high = bounds
+    (low, high), spelled = bounds, float32_text(scale)
     return Formula(
-        f"real = {float32_text(scale)} * " + (f"(q{_signed(-zero_point)})" if zero_point else "q"),
-        f"q = clamp(round(real / {float32_text(scale)}){_signed(zero_point)}, {low}, {high})",
+        f"real = {spelled} * " + (f"(q{_signed(-zero_point)})" if zero_point else "q"),
+        f"q = clamp(round(real / {spelled}){_signed(zero_point)}, {low}, {high})",
         scale * (low - zero_point),
         scale * (high - zero_point),
     )

@@ -72,7 +72,7 @@ def picture_samples(folder: Path, slots: Sequence[Slot], stated: ModelSettings) 
         return Samples("pictures", str(folder), [one], [one.note], one.files, one.is_fitted_to_model, smaller)
 
     smaller = pictures.smaller()
-    return samples(pictures, smaller and samples(smaller))
+    return samples(pictures, samples(smaller) if smaller else None)
 
 
 def array_samples(arrays: Mapping[str, Rows], slots: Sequence[Slot], origin: str) -> Samples:

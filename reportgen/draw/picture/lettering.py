@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import repeat
 
 from reportgen.core.text import printable
 
@@ -26,7 +27,7 @@ _WORD = re.compile(r"\S+(?: ×\S+)?")  # a count stays with what it counts
 @lru_cache(maxsize=4096)
 def width_of(text: str, is_title: bool = False) -> float:
     size = TITLE_SIZE * _BOLDER if is_title else TEXT_SIZE
-    return size * sum(_EMS.get(character, _OTHER_EM) for character in text)
+    return size * sum(map(_EMS.get, text, repeat(_OTHER_EM)))
 
 
 def clip(text: str, width: float, is_title: bool = False, keep_end: bool = False) -> str:

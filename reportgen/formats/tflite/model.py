@@ -36,7 +36,7 @@ class TfliteModel(Model):
 
     @cached_property
     def kinds_of_node(self) -> list[tuple[list[NodeAddress], Graph, Node]]:
-        """Nodes that no kernel could tell apart, with the first of them. A rule about kernels is asked once for each."""
+        """Nodes that no kernel could tell apart, with the first of them. Rules are asked once for each."""
         kinds: dict[Hashable, tuple[list[NodeAddress], Graph, Node]] = {}
         for at, graph in enumerate(self.graphs):
             forms = [*map(_form, graph.tensors), None]  # the last is for an omitted operand

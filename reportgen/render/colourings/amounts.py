@@ -1,7 +1,7 @@
 """Colour by MACs and by memory, on one scale for all of a model's graphs."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
 
 from reportgen.core.model import Graph, Node
 from reportgen.core.record.report import Report
@@ -32,7 +32,7 @@ class _Scale:
             default=0,
         )
         self._most = self._most or max(max(filter(None, amounts), default=1) for amounts in self._amounts.values())
-        self._spell = cache(spell)
+        self._spell, self._mark = spell, lru_cache(maxsize=1024)(self._mark_anew)
 
     def legend(self) -> list[Swatch]:
         limits = [self._spell(self._most * step / len(HEAT)) for step in range(1, len(HEAT))]
@@ -40,9 +40,11 @@ class _Scale:
         return [Swatch("none", GREY), *map(Swatch, labels, HEAT), Swatch(UNKNOWN, BROWN)]
 
     def mark(self, graph: int, nodes: Sequence[int], total: Callable[[list[int]], int]) -> Mark:
-        amounts = self._amounts[graph]
-        known = [amount for node in nodes if (amount := amounts[node]) is not None]
-        is_whole = len(known) == len(nodes)
+        return self._mark(tuple(map(self._amounts[graph].__getitem__, nodes)), total)
+
+    def _mark_anew(self, amounts: tuple[int | None, ...], total: Callable[[list[int]], int]) -> Mark:
+        known = [amount for amount in amounts if amount is not None]
+        is_whole = len(known) == len(amounts)
         if not any(known):
             return _NONE if is_whole else _UNKNOWN
         figure = self._spell(total(known))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from markupsafe import Markup, escape
 
@@ -130,8 +130,10 @@ class Table:
             return list(map(str, cells))
         if column.kind == "name" and self.count > _ROWS_WITH_FUSED_NAMES:
             cells = [first_of_fused(str(name)) for name in cells]
-        texts = {cell: _cell_html(cell, self.lists_values) for cell in set(cells)}
-        return [texts[cell] for cell in cells]
+        if set(map(type, cells)) == {str} and not _needs_escaping("".join(texts := cast(list[str], cells))):
+            return texts
+        written = {cell: _cell_html(cell, self.lists_values) for cell in set(cells)}
+        return list(map(written.__getitem__, cells))
 
 
 def details(cells: Iterable[Cell]) -> Iterator[str]:
@@ -145,7 +147,11 @@ def _cell_html(cell: Cell, with_details: bool) -> str:
         return cell.text
     if not isinstance(cell, str):
         return count_text(cell)
-    return escape(cell) if "<" in cell or "&" in cell or ">" in cell or '"' in cell else cell
+    return escape(cell) if _needs_escaping(cell) else cell
+
+
+def _needs_escaping(text: str) -> bool:
+    return "<" in text or "&" in text or ">" in text or '"' in text
 
 
 def _by_column(report: Report, columns: list[Column], rows: list[list[list[Cell]]]) -> dict[Column, Sequence[Cell]]:

@@ -33,14 +33,17 @@ class _Timeline:
         self._graphs = model.graphs
         self._most_steps = 100_000 + 8 * sum(len(graph.nodes) + 1 for graph in model.graphs)
         self.steps: list[NodeAddress | None] = [None]
-        self.spans: dict[tuple[int, int], list[int]] = {}
+        self.firsts, self.lasts = ([[_NEVER_USED] * len(graph.tensors) for graph in model.graphs] for _ in range(2))
+        """The steps of each graph's tensors."""
         self._run(entry, ())
 
     def _touch(self, graph: int, tensors: list[int]) -> None:
-        step = len(self.steps) - 1
+        step, firsts, lasts = len(self.steps) - 1, self.firsts[graph], self.lasts[graph]
         for tensor in tensors:
             if tensor != OMITTED:
-                self.spans.setdefault((graph, tensor), [step, step])[1] = step
+                lasts[tensor] = step
+                if firsts[tensor] == _NEVER_USED:
+                    firsts[tensor] = step
 
     def _run(self, index: int, callers: tuple[int, ...]) -> None:
         if index in callers or len(self.steps) > self._most_steps:
@@ -120,7 +123,7 @@ def _buffers(model: TfliteModel, timeline: _Timeline, graphs: Container[int]) ->
         for tensor in graph.tensors if at in graphs else ():
             offset = next(offline, -1)
             if not tensor.weights and (tensor.kind != "variable" or offset >= 0) and (size := tensor.bytes):
-                first, last = timeline.spans.get((at, tensor.index), (_NEVER_USED, _NEVER_USED))
+                first, last = timeline.firsts[at][tensor.index], timeline.lasts[at][tensor.index]
                 if tensor.kind == "variable":
                     first, last = 0, len(timeline.steps) - 1
                 plan.append(

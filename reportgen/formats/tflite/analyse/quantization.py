@@ -45,15 +45,13 @@ def _verdict(model: Model, quantized_types: set[str], has_float: bool) -> Verdic
         for graph in model.graphs
         for node in graph.nodes
         for index in node.inputs
-        if index != OMITTED
+        if index != OMITTED and graph.tensors[index].weights
     ]
-    if any(tensor.weights and tensor.dtype in ("int4", "uint4", "int2") for _, tensor in uses):
+    if any(tensor.dtype in ("int4", "uint4", "int2") for _, tensor in uses):
         return "int4"
     if quantized_types:
         return "mixed" if has_float or len(quantized_types) > 1 else _BY_ACTIVATION[min(quantized_types)]
-    consumers = {
-        node.op for node, tensor in uses if tensor.weights and tensor.quantization and not is_float(tensor.dtype)
-    }
+    consumers = {node.op for node, tensor in uses if tensor.quantization and not is_float(tensor.dtype)}
     if consumers:
         return "weight-only" if consumers <= {"DEQUANTIZE", "DENSIFY"} else "dynamic-range"
     return unquantized_verdict(model)
