@@ -21,7 +21,6 @@ from reportgen.site.addresses import INDEX_DATA, INDEX_PAGE, MANIFEST, NO_JEKYLL
 from reportgen.site.attachments import cannot_write
 from reportgen.site.inserts import with_insert
 from reportgen.site.ownership import (
-    MANIFEST,
     FileList,
     has_lost_its_lists,
     is_marked_page,
