@@ -78,11 +78,11 @@ class Reader:
         others = (other.source for other in group.files if other.source != file.source)
         return Copies(len(group.files) - 1, list(islice(others, _MOST_NAMED)))
 
-    def read(self, file: ModelFile, sha256: str | None = None) -> Records:
+    def read(self, file: ModelFile) -> Records:
         try:
             if group := self._group(file):
                 return self._read_copy(file, group)
-            return self._read(file, self.sha256(file) if len(self._by_size[file.bytes]) > 1 else sha256)
+            return self._read(file, self.sha256(file))  # here, while the worker is still starting
         except ModelError as error:
             return Records("", failed=[Omission(file.source, str(error))])
 

@@ -42,7 +42,7 @@ def report_on(build: Build, file: ModelFile) -> Outcome:
         return Outcome(file.source, earlier, reused=True)
 
     build.warm_up(file)
-    read = build.reader.read(file, sha256)
+    read = build.reader.read(file)
     unit = Unit(failed=read.failed, verdict_keys=read.verdict_keys)
     note_consulted(unit, file.folder, read.consulted)
     records = checks.attach(sorted(read.records), build.cache.verifications(file.source))

@@ -1,6 +1,7 @@
 """All files of one model's page."""
 
 from collections.abc import Container
+from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
@@ -18,7 +19,10 @@ from reportgen.render.html.tables import node_table, tensor_table
 from reportgen.render.html.viewer import make_viewer, svg_file
 from reportgen.render.html.viewer_data import model_data
 from reportgen.site.addresses import DATA_FILE, INDEX_PAGE, PAGE_TO_TOP, PICTURE_FILE, RECORD_FILE, model_folder
+from reportgen.site.embedding import as_script
 from reportgen.site.theme import Theme
+
+_PACKER = ThreadPoolExecutor(1)
 
 
 def model_files(
@@ -32,7 +36,9 @@ def model_files(
     options = [[option_pairs(node, report.graphs) for node in graph.nodes] for graph in report.graphs]
     nodes, tensors = node_table(report, options), tensor_table(report)
 
-    files = viewer.files | {DATA_FILE: model_data(report, viewer.drawn, nodes, tensors, options)}
+    # zlib lets other threads run, so a free core packs the data meanwhile.
+    data = _PACKER.submit(as_script, model_data(report, viewer.drawn, nodes, tensors, options))
+    files = dict(viewer.files)
     if report.architecture and (picture := picture_file(report)):
         files[PICTURE_FILE] = picture
         report = replace(report, architecture=replace(report.architecture, svg=f"{folder}/{PICTURE_FILE}"))
@@ -52,7 +58,7 @@ def model_files(
         )
     files["names.js"] = names_script(report)
     del options, nodes, tensors
-    files[RECORD_FILE] = record_json(report)
+    files[RECORD_FILE], files[DATA_FILE] = record_json(report), data.result()
     return {f"{folder}/{name}": content for name, content in files.items()} | (card.images if card else {})
 
 

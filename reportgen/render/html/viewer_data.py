@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Raw
+from msgspec import Raw, json
 
 from reportgen.core.record.report import Report
 from reportgen.core.text import printable
 from reportgen.formats.table import FORMATS
 from reportgen.render.facts import probing
 from reportgen.render.facts.nodes import Options, namesakes
-from reportgen.render.html.scripts import data_script, stepped
+from reportgen.render.html.scripts import stepped
 from reportgen.render.html.tables import Cell, Measure, Table, details
 
 
@@ -28,7 +28,7 @@ def model_data(report: Report, drawn: Raw, nodes: Table, tensors: Table, options
         "probe": {"tensors": probing.needing_probe(report), "advice": probing.ADVICE},
         "drawn": drawn,
     }
-    return data_script(data)
+    return json.encode(data)
 
 
 def _columns(table: Table, **instead: Sequence[Cell]) -> list[dict[str, Any]]:
