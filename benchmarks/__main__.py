@@ -15,6 +15,7 @@ from tests.support import CORPUS, FLOAT, MORE_GRAPHS
 # Each part, with the folder of public models that it needs.
 PARTS = {
     building.tflite: CORPUS,
+    building.more_tflite: None,
     building.one_model: None,
     building.graphs: CORPUS,
     building.more_graphs: MORE_GRAPHS,

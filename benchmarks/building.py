@@ -22,6 +22,11 @@ def tflite(browser, scratch):
     faster("`show`, MobileNetV2", median(reportgen, "show", MOBILENET), "Analyzer", python(ANALYZER, MOBILENET), "5×")
 
 
+def more_tflite(browser, scratch):
+    files = sorted(generated("assorted").glob("*.tflite"))
+    faster(f"{len(files)} generated TFLite files", median(clean_build, *files), *browser.netron_total(files), "20×")
+
+
 def graphs(browser, scratch):
     files = _graphs_in(CORPUS / "graphs")
     faster(f"{len(files)} corpus graphs", median(clean_build, CORPUS / "graphs"), *browser.netron_total(files), "20×")

@@ -1,8 +1,11 @@
 """Generated models, kept under build/ between runs. `python -m benchmarks.inputs NAME` makes one set."""
 
 import random
+import shutil
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
@@ -40,6 +43,37 @@ def networks(folder):
         (folder / f"{name}.tflite").write_bytes(converter.convert())
 
 
+def assorted(folder):
+    """About as many as the corpus has: Keras's mobile networks and the tests' own, in several forms."""
+    import keras
+    import tensorflow as tf
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+    from tests.execute.networks import NETWORKS, write
+
+    keras.utils.set_random_seed(0)
+    names = ("MobileNet", "MobileNetV2", "MobileNetV3Small", "MobileNetV3Large", "EfficientNetB0", "EfficientNetV2B0")
+    for name in names:
+        model, shape = getattr(keras.applications, name)(weights=None, input_shape=(160, 160, 3)), (1, 160, 160, 3)
+        function = tf.function(lambda image, model=model: model(image)).get_concrete_function(tf.TensorSpec(shape))
+        frozen = convert_variables_to_constants_v2(function)
+        for form in ("float16", "dynamic", "int8"):
+            converter = tf.lite.TFLiteConverter.from_concrete_functions([frozen])
+            converter.optimizations = [tf.lite.Optimize.DEFAULT]
+            if form == "float16":
+                converter.target_spec.supported_types = [tf.float16]
+            if form == "int8":
+                converter.representative_dataset = lambda shape=shape: [
+                    [np.random.default_rng(0).random(shape, np.float32)]
+                ]
+            (folder / f"{name}_{form}.tflite").write_bytes(converter.convert())
+    with tempfile.TemporaryDirectory() as scratch:
+        for network in NETWORKS:
+            write(network, Path(scratch))
+        for path in Path(scratch).glob("*.tflite"):
+            shutil.copy(path, folder)
+
+
 def heavy(folder):
     import tensorflow as tf
 
@@ -74,7 +108,14 @@ def tangle(folder):
     builder.ends(results[:1], results[-1:]).save(folder / "200000.tflite")
 
 
-SETS = {"networks": networks, "heavy": heavy, "scaling": scaling, "tangle": tangle, "containers": make_inputs}
+SETS = {
+    "networks": networks,
+    "assorted": assorted,
+    "heavy": heavy,
+    "scaling": scaling,
+    "tangle": tangle,
+    "containers": make_inputs,
+}
 
 if __name__ == "__main__":
     name = sys.argv[1]
