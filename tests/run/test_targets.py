@@ -63,8 +63,8 @@ def test_crash_of_an_optional_tool(tmp_path):
 @pytest.mark.parametrize(
     ("target", "words"),
     [
-        ("micro", "pip install 'reportgen[micro]'"),
-        ("ethos-u55-128", "pip install 'reportgen[vela]'"),
+        ("micro", "pip install '.[micro]'"),
+        ("ethos-u55-128", "pip install '.[vela]'"),
         ("gpu", "apt-get install"),
         ("ethos-u55-127", "Did you mean 'ethos-u55-128'"),
     ],

@@ -43,7 +43,7 @@ def publishable(message: str, path: Path) -> str:
 
 def require_package(module: str, extra: str, package: str, remark: str = "") -> None:
     if importlib.util.find_spec(module) is None:
-        raise UsageError(f"{package} is not installed.{remark} Run: pip install 'reportgen[{extra}]'")
+        raise UsageError(f"{package} is not installed.{remark} In reportgen's checkout, run: pip install '.[{extra}]'")
 
 
 def version_of(package: str) -> str:
