@@ -98,11 +98,12 @@ def find_choices(sides: Sequence[Choosing], rounds: Rounds | None, has_labels: b
         return not has_labels or kind_of(node.op) not in (TOP_K, *EXTREMES, *COMPARISONS)
 
     nodes = [list(filter(counts, side.nodes)) for side in sides]
-    selections, entrances = _follow(sides, nodes, rounds, has_labels) if rounds and all(nodes) else ([], [])
+    paired, settled, entrances = _follow(sides, nodes, rounds, has_labels) if rounds and all(nodes) else ([], [], [])
+    selections = [one for one in paired if not any(one is other for other in settled)]
     operands = [*(one for selection in selections for one in selection.operands), *entrances]
     unfollowed = []
     for at, side in enumerate(sides):
-        followed = {id(one[at]) for one in selections}
+        followed = {id(one[at]) for one in paired}
         unfollowed.append(side.ordered_by(node for node in nodes[at] if id(node) not in followed))
     return Choices(
         selections,
@@ -116,14 +117,14 @@ def find_choices(sides: Sequence[Choosing], rounds: Rounds | None, has_labels: b
 
 def _follow(
     sides: Sequence[Choosing], nodes: Sequence[list[Node]], rounds: Rounds, has_labels: bool
-) -> tuple[list[Selection], list[Operand]]:
+) -> tuple[list[Selection], list[Selection], list[Operand]]:
+    """The pairs of ops, those of them that need no following, and the ways into loops."""
     matching, both = Matching(sides[0], sides[1], rounds), list(zip(sides, nodes, strict=True))
     for stage in zip(*(side.stages(list(filter(side.is_open, own))) for side, own in both), strict=False):
         matching.pair_ops(*stage)
-    if has_labels:  # the model's accuracy must be its own
-        return matching.selections, []
     theirs, ours = (side.entrances(node for node in own if not side.is_open(node)) for side, own in both)
-    return matching.selections, matching.pair_entrances(theirs, ours)
+    entrances = [] if has_labels else matching.pair_entrances(theirs, ours)  # an accuracy must be the model's own
+    return matching.selections, matching.decided_alike(), entrances
 
 
 def _operand_ports(sides: Sequence[Choosing], operands: Collection[Operand]) -> Iterator[PortPair]:

@@ -4,8 +4,10 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+import numpy as np
+
 from reportgen.core.model import Node
-from reportgen.execute.choosing import Choosing
+from reportgen.execute.choosing import COMPARISONS, Choosing
 from reportgen.execute.difference import distance
 from reportgen.execute.rounds import Runs, Values, run_round
 from reportgen.execute.selection import Operand, Selection, are_alike, is_setting, make_selection
@@ -48,6 +50,16 @@ class Matching:
             if not likely:
                 return
         self._take(likely, gaps, 0)
+
+    def decided_alike(self) -> list[Selection]:
+        """The comparisons that come out the same in every round, such as tests for NaN. They need no following."""
+        alike = [one for one in self.selections if one.kind in COMPARISONS]
+        for runs in self._rounds() if alike else ():
+            expected, actual = self._run(runs, self.selections, [], alike)
+            alike = [one for one in alike if _decides_alike(one, expected, actual)]
+            if not alike:
+                break
+        return alike
 
     def pair_entrances(self, theirs: Sequence[int], ours: Sequence[int]) -> list[Operand]:
         """The tensors that go into loops and branches."""
@@ -106,6 +118,15 @@ def _values(side: Choosing, runs: Runs, nodes: list[Node], tensors: list[int], r
     wanted = {*tensors, *(tensor for node in nodes for tensor in (*node.inputs, *node.outputs))}
     given = sorted(filter(side.runner.can_give, wanted))
     return run_round(side.runner, runs, given, replaced, wanted - side.structure.live)
+
+
+def _decides_alike(selection: Selection, expected: Values, actual: Values) -> bool:
+    nothing = np.empty(0)
+    theirs, ours = (
+        expected.get(selection.reference.outputs[0], nothing),
+        actual.get(selection.model.outputs[0], nothing),
+    )
+    return np.array_equal(theirs.ravel(), ours.ravel())
 
 
 def _is_idle(selection: Selection, actual: Values) -> bool:

@@ -171,6 +171,20 @@ def test_a_tie_in_a_graph_is_no_fault_and_hides_none(tmp_path, choose):
     assert failing(after) == ["result"]
 
 
+@pytest.mark.parametrize(
+    "guard",
+    [
+        lambda values: tf.where(tf.not_equal(root := tf.sqrt(values - np.arange(6.0) / 2.2), root), 0.0, root),
+        lambda values: tf.where(tf.abs(values - tf.sqrt(values * values)) < 1e-3, values, 0.0),
+    ],
+    ids=["against NaN", "on rounding noise"],
+)
+def test_the_operands_of_a_guard_are_not_judged(tmp_path, guard):
+    paths = (in_a_graph(tmp_path / name, nudge, guard) for name, nudge in (("a.pb", SLIGHT), ("b.pb", 2 * SLIGHT)))
+    result = graphs_compared(tmp_path, *paths)
+    assert (result.agrees, len(result.outputs)) == (True, 1)
+
+
 def test_an_error_inside_a_loop_that_chooses_leaves_the_verdict_in_doubt(tmp_path):
     paths = (
         in_a_graph(tmp_path / name, 0.5, partial(in_a_loop, nudge=nudge))
