@@ -40,6 +40,10 @@ class Bench:
         self.round_size = math.lcm(*self.batches)
         self.rounds = math.ceil(samples.count / self.round_size)
 
+    @property
+    def class_names(self) -> list[str]:
+        return self.model.class_names or self.reference.class_names
+
     def rows(self, number: int) -> list[int]:
         """The samples of a round, without those that only fill it up."""
         return list(range(number * self.round_size, min((number + 1) * self.round_size, self.samples.count)))

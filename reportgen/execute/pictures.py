@@ -55,13 +55,13 @@ class Pictures:
     def is_fitted_to_model(self) -> bool:
         return self._normalization.is_fitted_to_model
 
-    def smaller(self) -> "Pictures | None":
-        """From 0 to 1, if the guess from the model's range leaves them about as large as they are stored."""
-        if not self.is_fitted_to_model or self._normalization.std[0] > _LARGEST_STD_OF_BYTES:
+    def rescaled(self) -> "Pictures | None":
+        """From 0 to 1 if the guess from the model's range is about 0 to 255, and otherwise from 0 to 255."""
+        if not self.is_fitted_to_model:
             return None
-        other = copy.copy(self)
-        basis = "a guess: the reference tells them apart at this scale, as one trained on 0 to 255 would not"
-        other._normalization = _Normalization([0], [255], f"{basis}. {_ADVICE}")
+        other, std = copy.copy(self), 255 if self._normalization.std[0] <= _LARGEST_STD_OF_BYTES else 1
+        basis = f"a guess: the reference tells them apart better at this scale than at the model's own. {_ADVICE}"
+        other._normalization = _Normalization([0], [std], basis)
         return other
 
     @property

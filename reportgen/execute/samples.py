@@ -41,8 +41,8 @@ class Samples:
     files: Sequence[Path] = field(default_factory=list)
     """Of pictures."""
     are_fitted_to_model: bool = False
-    smaller: "Samples | None" = None
-    """Where they are fitted to a range as wide as a byte's: the same pictures, at the other usual scale."""
+    rescaled: "Samples | None" = None
+    """Where they are fitted to the model: the same pictures, at the other usual scale."""
 
     @property
     def count(self) -> int:
@@ -68,11 +68,11 @@ def picture_samples(folder: Path, slots: Sequence[Slot], stated: ModelSettings) 
         raise UsageError(f"{folder} can feed one input, but the model has {len(slots)}. Use a .npz file.")
     pictures = Pictures(folder, slots[0], stated)
 
-    def samples(one: Pictures, smaller: Samples | None = None) -> Samples:
-        return Samples("pictures", str(folder), [one], [one.note], one.files, one.is_fitted_to_model, smaller)
+    def samples(one: Pictures, rescaled: Samples | None = None) -> Samples:
+        return Samples("pictures", str(folder), [one], [one.note], one.files, one.is_fitted_to_model, rescaled)
 
-    smaller = pictures.smaller()
-    return samples(pictures, samples(smaller) if smaller else None)
+    rescaled = pictures.rescaled()
+    return samples(pictures, samples(rescaled) if rescaled else None)
 
 
 def array_samples(arrays: Mapping[str, Rows], slots: Sequence[Slot], origin: str) -> Samples:

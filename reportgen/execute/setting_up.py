@@ -8,7 +8,7 @@ from reportgen.execute.choices import find_choices
 from reportgen.execute.choosing import Choosing
 from reportgen.execute.ports import PortPair
 from reportgen.execute.samples import open_samples
-from reportgen.execute.scale import takes_the_smaller
+from reportgen.execute.scale import takes_the_other_scale
 from reportgen.execute.slots import make_slot
 from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import Runner
@@ -24,11 +24,10 @@ def open_bench(reference: Runner, model: Runner, inputs: Sequence[PortPair], sta
     slots = [make_slot(runners, pair[:2]) for pair in data]
     with open_samples(slots, stated) as samples:
         bench = Bench(runners, inputs, slots, samples)
-        has_labels = stated.labels is not None
-        if samples.smaller:
-            smaller = Bench(runners, inputs, slots, samples.smaller)
-            bench = smaller if takes_the_smaller(bench, smaller, has_labels) else bench
-        with _following_choices(bench, has_labels):
+        if samples.rescaled:
+            other = Bench(runners, inputs, slots, samples.rescaled)
+            bench = other if takes_the_other_scale(bench, other, stated.labels) else bench
+        with _following_choices(bench, has_labels=stated.labels is not None):
             yield bench
 
 

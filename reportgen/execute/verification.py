@@ -100,7 +100,7 @@ def _measure_outputs(bench: Bench, stated: ModelSettings, tell: Tell) -> tuple[l
     wants_classes = stated.labels is not None or stated.min_agreement is not None
     meters = make_meters(pairs, expected, count, wants_classes, bench.choices)
     noises = []
-    with open_labels(stated.labels, bench.samples, bench.model.class_names or bench.reference.class_names) as labels:
+    with open_labels(stated.labels, bench.samples, bench.class_names) as labels:
         labelled = None if labels is None else labelled_meter(meters, expected, count)
         for number in range(bench.rounds):
             if number:

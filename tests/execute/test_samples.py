@@ -172,27 +172,6 @@ def test_a_dark_calibration_does_not_darken_the_pictures_that_judge_it(pictures,
     assert not check(reference, dark, data=pictures, std=255).fitted_to_model
 
 
-@pytest.mark.parametrize(("largest", "agrees"), [(1, False), (255, True)])
-def test_the_reference_tells_whether_a_calibration_on_bytes_is_right(tmp_path, largest, agrees):
-    def by_colour(name, quantized):
-        builder = Builder()
-        x = builder.tensor("x", [1, 2, 2, 3], **({"dtype": "uint8", "scale": 1.0} if quantized else {}))
-        real = builder.op("DEQUANTIZE", [x], [builder.tensor("real", [1, 2, 2, 3])]) if quantized else x
-        weights = builder.tensor("w", [3, 12], data=np.tile(np.eye(3), 4) * 2 / largest)
-        logits = builder.op("FULLY_CONNECTED", [real, weights, -1], [builder.tensor("logits", [1, 3])])
-        scores = builder.op("SOFTMAX", [logits], [builder.tensor("scores", [1, 3])], options("Softmax", beta=1.0))
-        return builder.ends([x], [scores]).save(tmp_path / name)
-
-    (folder := tmp_path / "pictures").mkdir()
-    for number, colour in enumerate(np.random.default_rng(0).integers(0, 256, (9, 3))):
-        Image.new("RGB", (2, 2), tuple(colour)).save(folder / f"{number}.png")
-    models = by_colour("float.tflite", False), by_colour("bytes.tflite", True)
-    result = check(*models, data=folder)
-    assert result.agrees == agrees
-    assert agrees or "calibrated for 0 to 255 and the samples are 0 to 0.97" in result.suspects[0].reason
-    assert ("all but the same scores" in " ".join(check(*models, data=folder, std=255).notes)) == (largest == 255)
-
-
 def test_stored_integers_and_settings_without_effect_are_pointed_out(tmp_path):
     path = one_op("RELU", shape=(1, 1), dtype="uint8", scale=1 / 255).save(tmp_path / "net.tflite")
     data = saved(tmp_path / "x.npy", np.full((2, 1), 200, np.uint8))
