@@ -22,7 +22,7 @@ _MOST_WORDS = 4096
 
 class OutputDigests(Tracer[Digests]):
     def __init__(self, wirings: Mapping[int, Wiring], labels: Labels, prints: Mapping[int, GraphPrint]) -> None:
-        super().__init__(wirings.__getitem__, wirings, ("", ""))
+        super().__init__(wirings.__getitem__, (wiring.graph for wiring in wirings.values()), ("", ""))
         self._labels = labels
         self._prints = prints
 
@@ -43,7 +43,7 @@ class OutputWords(Tracer[int]):
     """A fact has a bit for each word in the names of the tensors that lead to it."""
 
     def __init__(self, wirings: Mapping[int, Wiring]) -> None:
-        super().__init__(wirings.__getitem__, wirings, 0)
+        super().__init__(wirings.__getitem__, (wiring.graph for wiring in wirings.values()), 0)
         self._bits: dict[str, int] = {}
 
     def of_source(self, graph: int, tensor: int) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from reportgen import limits
-from reportgen.core.model import OMITTED, Node, NodeAddress
+from reportgen.core.model import OMITTED, Graph, Node, NodeAddress
 from reportgen.core.topology import Wiring, postorder
 
 Fact = TypeVar("Fact")
@@ -18,12 +18,12 @@ _MOST_GROWTH = 10
 class Tracer(ABC, Generic[Fact]):
     """A SavedModel's outputs all come from one call, so nothing tells them apart outside it."""
 
-    def __init__(self, wiring_of: Callable[[int], Wiring], graphs: Iterable[int], nothing: Fact) -> None:
+    def __init__(self, wiring_of: Callable[[int], Wiring], graphs: Iterable[Graph], nothing: Fact) -> None:
         """`graphs` are those that may be entered."""
         self.wiring_of = wiring_of
         self._nothing = nothing
         self._depth = 0
-        self._work_left = _MOST_GROWTH * sum(_work(node) for graph in graphs for node in wiring_of(graph).nodes)
+        self._work_left = _MOST_GROWTH * sum(_work(node) for graph in graphs for node in graph.nodes)
 
     @abstractmethod
     def of_source(self, graph: int, tensor: int) -> Fact:

@@ -58,9 +58,8 @@ def find_vocabularies(
     filling = _Filling(graphs, restored, labels)
     for ends in entries:
         filling.of(ends.graph, {}, ())
-    found: dict[str, list[str]] = {}
-    for ends in entries:
-        found |= _Using(graphs, restored, labels).by_end(ends, filling.contents)
+    using = _Using(graphs, restored, labels)
+    found = {end: digests for ends in entries for end, digests in using.by_end(ends, filling.contents).items()}
     return found if any(found.values()) else {}
 
 
@@ -70,8 +69,15 @@ def _may_have_any(graphs: Sequence[Graph], entries: Sequence[Ends]) -> bool:
     return (
         any(_READS.fullmatch(op) or _HOLDS_ITS_OWN.fullmatch(op) for op in ops)
         or (not ops.isdisjoint(_GATHERS) and not all(map(_is_learned, outputs)))
-        or any(tensor.dtype == "string" and _is_list(tensor) for graph in graphs for tensor in graph.tensors)
+        or any(map(_reads_words, graphs))
     )
+
+
+def _reads_words(graph: Graph) -> bool:
+    """A saver's lists of names do not count."""
+    lists = {tensor.index for tensor in graph.tensors if tensor.dtype == "string" and _is_list(tensor)}
+    readers = (node for node in graph.nodes if node.part == "model") if lists and graph.used else ()
+    return not lists.isdisjoint(graph.outputs) or any(not lists.isdisjoint(node.inputs) for node in readers)
 
 
 def _is_learned(tensor: Tensor) -> bool:
@@ -84,7 +90,7 @@ def _is_list(tensor: Tensor) -> bool:
 
 class _Values(Tracer[_Value]):
     def __init__(self, graphs: Sequence[Graph], restored: Restored, labels: Labels) -> None:
-        super().__init__(cache(lambda graph: Wiring(graphs[graph])), range(len(graphs)), _Value())
+        super().__init__(cache(lambda graph: Wiring(graphs[graph])), graphs, _Value())
         self._labels = labels
         self._restored = restored
 
@@ -170,6 +176,7 @@ class _Using(_Values):
         self._id_lists = 0
 
     def by_end(self, ends: Ends, contents: Mapping[Hashable, set[str]]) -> dict[str, list[str]]:
+        self._uses, self._lists, self._id_lists = [], {}, 0
         bits = {tensor: 1 << position for position, tensor in enumerate(dict.fromkeys(ends.inputs.values()))}
         given = {tensor: _Value(inputs=bit) for tensor, bit in bits.items()}
         results = self.of(ends.graph, given, list(ends.outputs.values()))
@@ -208,8 +215,9 @@ class _Using(_Values):
         if operands and _READS.fullmatch(node.op):  # a table, keys, and what unknown keys get
             return self._added(_Use(operands[0].holder, self.content_of(node, operands[2:]), inputs))
         if _HOLDS_ITS_OWN.fullmatch(node.op) and not node.calls:
-            fixed = (operand for operand in operands if not operand.inputs)
-            return self._added(_Use(None, self.content_of(node, fixed), inputs))
+            fixed = [operand for operand in operands if not operand.inputs]
+            has_any = fixed or "digest" in node.options  # one that splits at spaces has none
+            return self._added(_Use(None, self.content_of(node, fixed), inputs)) if has_any else 0
         if node.op in _GATHERS and inputs and operands[0].is_id_list:
             bit = self._added(_Use(None, operands[0].content))
             self._id_lists |= bit
