@@ -52,9 +52,8 @@ class Choices:
         if not self.selections:
             return {}
         wanted = sorted({tensor for one in self.selections for tensor in one.needed})
-        return taken_over(
-            self.selections, reference, model, run_round(model, runs, wanted, replaced, self.constants[1])
-        )
+        values = run_round(model, runs, wanted, replaced, self.constants[1])
+        return taken_over(self.selections, reference, model, values)
 
     def _shared_entrances(
         self, reference: Runner, model: Runner, runs: Sequence[Runs]

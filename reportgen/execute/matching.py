@@ -121,11 +121,8 @@ def _values(side: Choosing, runs: Runs, nodes: list[Node], tensors: list[int], r
 
 
 def _decides_alike(selection: Selection, expected: Values, actual: Values) -> bool:
-    nothing = np.empty(0)
-    theirs, ours = (
-        expected.get(selection.reference.outputs[0], nothing),
-        actual.get(selection.model.outputs[0], nothing),
-    )
+    theirs = expected.get(selection.reference.outputs[0], np.empty(0))
+    ours = actual.get(selection.model.outputs[0], np.empty(0))
     return np.array_equal(theirs.ravel(), ours.ravel())
 
 
