@@ -16,8 +16,8 @@ _EMBEDDED = re.compile(rb'<script type="application/gzip" data-file="([^"]+)">([
 _DATA_SCRIPT = re.compile(rb'reportgen\.receive\("([A-Za-z0-9+/=]*)"\);\n')
 
 
-def _pack(content: bytes) -> bytes:
-    return base64.b64encode(zlib.compress(content, 6, _GZIP))
+def _pack(content: bytes, level: int = 6) -> bytes:
+    return base64.b64encode(zlib.compress(content, level, _GZIP))
 
 
 def _unpack(packed: bytes) -> bytes:
@@ -27,7 +27,8 @@ def _unpack(packed: bytes) -> bytes:
 
 
 def as_script(json: bytes) -> bytes:
-    return b'reportgen.receive("' + _pack(json) + b'");\n'
+    # Every build does this. On rows of digits, the usual level takes half as long again for 2% less.
+    return b'reportgen.receive("' + _pack(json, level=5) + b'");\n'
 
 
 def is_data_script(content: bytes) -> bool:

@@ -1,6 +1,6 @@
 """The tables of every node and every tensor. The same rows feed the page, the viewer's panel and the CSV."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress
@@ -10,19 +10,20 @@ from markupsafe import Markup, escape
 
 from reportgen.core.model import Graph, Node, Quantization, Tensor
 from reportgen.core.record.report import Report
-from reportgen.core.text import count_text, first_of_fused, float32_text, printable, shape_text, value_text
+from reportgen.core.text import count_text, first_of_fused, printable, shape_text, value_text
 from reportgen.formats.table import FORMATS
 from reportgen.formats.traits import Traits
 from reportgen.render.facts import nodes, tensors
+from reportgen.render.html.scale_rows import spelled_rows
 
 # These are for readers without scripts. Longer tables have their first rows in the page, and go on in a listing.
 _WHOLE_TABLE_ROWS = 1000
 _FIRST_ROWS = 25
 _ROWS_WITH_FUSED_NAMES = 100
-_FEW_SCALES = 128
 _MOST_DETAIL_BYTES = 16_000
 
-_Speller = Callable[[list[float]], Iterable[str]]
+_Spelled = dict[int, str]
+"""Rows of scales, by their id."""
 
 
 class Measure(NamedTuple):
@@ -212,8 +213,8 @@ def _node_row(graph: Graph, node: Node, options: nodes.Options) -> list[Cell]:
 
 def tensor_table(report: Report) -> Table:
     traits = FORMATS[report.format].traits
-    spell = _scale_speller(report)
-    rows = [[_tensor_row(tensor, traits, spell) for tensor in graph.tensors] for graph in report.graphs]
+    spelled = _spelled_scales(report)
+    rows = [[_tensor_row(tensor, traits, spelled) for tensor in graph.tensors] for graph in report.graphs]
     listed = _listed([is_worth for graph in report.graphs for is_worth in _tensors_worth_listing(graph, traits)])
     return Table(
         "tensor", _by_column(report, _TENSOR_COLUMNS, rows), _places(rows), listed, tensors.shapes_note(traits)
@@ -229,7 +230,7 @@ def _tensors_worth_listing(graph: Graph, traits: Traits) -> Iterator[bool]:
         yield tensor.index in used and not (is_plain and tensor.index in repeats)
 
 
-def _tensor_row(tensor: Tensor, traits: Traits, spell: _Speller) -> list[Cell]:
+def _tensor_row(tensor: Tensor, traits: Traits, spelled: _Spelled) -> list[Cell]:
     quantization = tensor.quantization
     return [
         printable(tensor.name),
@@ -238,7 +239,7 @@ def _tensor_row(tensor: Tensor, traits: Traits, spell: _Speller) -> list[Cell]:
         tensors.shape_source_text(tensor, traits),
         tensor.bytes,
         tensor.kind,
-        _scale_cell(quantization, spell) if quantization else "",
+        _scale_cell(quantization, spelled) if quantization else "",
         _zero_point_cell(quantization) if quantization else "",
         _range_cell(quantization) if quantization else "",
         tensors.after_invoke_text(tensor),
@@ -253,21 +254,15 @@ def _short(number: float) -> float:
     return float(f"{number:.9g}")
 
 
-def _scale_cell(quantization: Quantization, spell: _Speller) -> Cell:
+def _scale_cell(quantization: Quantization, spelled: _Spelled) -> Cell:
     text, scales = tensors.scale_text(quantization), quantization.scale
-    if not scales:
-        return text
-    return Measure(text, _short(min(scales)), ", ".join(spell(scales)) if len(scales) > 1 else "")
+    return Measure(text, _short(min(scales)), spelled.get(id(scales), "")) if scales else text
 
 
-def _scale_speller(report: Report) -> _Speller:
-    """numpy gives the same digits seven times as fast, and repays its import in a model with long rows."""
+def _spelled_scales(report: Report) -> _Spelled:
     stated = (tensor.quantization for graph in report.graphs for tensor in graph.tensors)
-    if all(len(quantization.scale) <= _FEW_SCALES for quantization in stated if quantization):
-        return lambda scales: map(float32_text, scales)
-    import numpy as np
-
-    return lambda scales: np.array(scales, np.float32).astype(str).tolist()
+    rows = [quantization.scale for quantization in stated if quantization and len(quantization.scale) > 1]
+    return dict(zip(map(id, rows), spelled_rows(rows), strict=True))
 
 
 def _zero_point_cell(quantization: Quantization) -> Cell:
