@@ -48,6 +48,9 @@ class Bench:
         """The samples of a round, without those that only fill it up."""
         return list(range(number * self.round_size, min((number + 1) * self.round_size, self.samples.count)))
 
+    def progress(self, number: int) -> str:
+        return f"{self.rows(number)[-1] + 1:,} of {self.samples.count:,} samples"
+
     def feeds(self, number: int) -> Both:
         """For models of one batch size, where a round is one run of each."""
         return Both(*(runs[0] for runs in self.runs(number)))

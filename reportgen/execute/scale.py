@@ -12,6 +12,7 @@ from reportgen.execute.bench import Bench
 from reportgen.execute.difference import distance
 from reportgen.execute.labels import open_labels
 from reportgen.execute.layers.structure import Structure
+from reportgen.execute.progress import Tell
 from reportgen.execute.units import holds_reals, to_real
 from reportgen.formats.refusal import Refusal
 from reportgen.formats.runner import Array
@@ -24,13 +25,13 @@ _TELLING_GAIN, _FEWEST_GAINED = 0.25, 4
 """In accuracy, and in pictures."""
 
 
-def takes_the_other_scale(fitted: Bench, other: Bench, labels: Path | None) -> bool:
+def takes_the_other_scale(fitted: Bench, other: Bench, labels: Path | None, tell: Tell) -> bool:
     """Whether the reference plainly expects the other bench's pictures."""
     if (tensor := _logits_tensor(fitted, labels is not None)) is None:
         return False
     rounds = np.unique(np.linspace(0, fitted.rounds - 1, _MOST_ROUNDS).astype(int)).tolist()
     try:
-        at_fitted, at_other = _logits(fitted, tensor, rounds), _logits(other, tensor, rounds)
+        at_fitted, at_other = _logits(fitted, tensor, rounds, tell), _logits(other, tensor, rounds, tell)
     except (Refusal, KeyError, ValueError):  # it does not run, or gives no rows of one length
         return False
     with open_labels(labels, fitted.samples, fitted.class_names) as known:
@@ -39,9 +40,9 @@ def takes_the_other_scale(fitted: Bench, other: Bench, labels: Path | None) -> b
             gained = _count_right(at_other, right) - _count_right(at_fitted, right)
             if abs(gained) >= max(_TELLING_GAIN * len(rounds), _FEWEST_GAINED):
                 return gained > 0
-    is_smaller = np.abs(other.samples.columns[0][[0]]).max() < np.abs(fitted.samples.columns[0][[0]]).max()
+    is_smaller = bool(np.abs(other.samples.columns[0][[0]]).max() < np.abs(fitted.samples.columns[0][[0]]).max())
     tells_apart = float(at_other.var(axis=0).mean()) > _TELLING_SPREAD**2
-    return bool(is_smaller) and tells_apart and distance(at_fitted, at_other) > _SAME
+    return is_smaller and tells_apart and distance(at_fitted, at_other) > _SAME
 
 
 def _logits_tensor(bench: Bench, has_labels: bool) -> int | None:
@@ -56,10 +57,11 @@ def _logits_tensor(bench: Bench, has_labels: bool) -> int | None:
     return output.index if has_labels else None
 
 
-def _logits(bench: Bench, tensor: int, rounds: list[int]) -> Array:
+def _logits(bench: Bench, tensor: int, rounds: list[int], tell: Tell) -> Array:
     """A row for the first picture of each round. Only the differences between classes count."""
     rows = []
     for number in rounds:
+        tell("Finding the scale of the pictures")
         values = bench.reference.run(bench.runs(number)[0][0], [tensor])[tensor]
         rows.append(to_real(bench.reference.graph.tensors[tensor], values).reshape(bench.batches[0], -1)[0])
     logits = np.stack(rows)

@@ -33,7 +33,7 @@ def verify_models(
     """In this process. `stated` gives the samples, labels and thresholds, and `of_reference` a graph's ends."""
     with open_both(reference_path, model_path, of_reference, stated) as (reference, model, notes):
         inputs = _best_order(reference, model, stated, tell)
-        with open_bench(reference, model, inputs, stated) as bench:
+        with open_bench(reference, model, inputs, stated, tell) as bench:
             meters, noises = _measure_outputs(bench, stated, tell)
             is_coarse = is_quantized(reference) or is_quantized(model)
             thresholds = Thresholds(stated.min_sqnr, stated.min_agreement, is_coarse, bench.samples.kind != "random")
@@ -75,7 +75,7 @@ def _best_order(reference: Runner, model: Runner, stated: ModelSettings, tell: T
 
     def gap(inputs: list[PortPair]) -> float:
         tell("Pairing the inputs")
-        with open_bench(reference, model, inputs, stated) as bench:
+        with open_bench(reference, model, inputs, stated, tell) as bench:
             try:
                 expected, actual = bench.outputs(0)
             except Refusal:
@@ -111,5 +111,5 @@ def _measure_outputs(bench: Bench, stated: ModelSettings, tell: Tell) -> tuple[l
                 noises[-1] += meter.add(*both, len(bench.rows(number)))
                 if meter is labelled and labels is not None:
                     meter.add_labels(*both, labels[bench.rows(number)])
-            tell(f"Comparing outputs: {bench.rows(number)[-1] + 1:,} of {bench.samples.count:,} samples")
+            tell(f"Comparing outputs: {bench.progress(number)}")
     return meters, noises

@@ -244,3 +244,13 @@ def test_with_labels_each_model_keeps_its_own_ranking(tmp_path):
     labels = saved(tmp_path / "y.npy", np.arange(6))
     [output] = compared(tmp_path, best(0), best([9, 0, 0, 0, 0, 0]), np.eye(6), labels=labels).outputs
     assert (output.reference_accuracy, output.accuracy) == (1, 1 / 6)
+
+
+def test_each_round_of_pairing_is_told_so_that_the_time_limit_is_for_one_run(tmp_path):
+    def guard(values):
+        return tf.where(tf.not_equal(values, values * 1.0), 0.0, values)
+
+    paths, told = [in_a_graph(tmp_path / name, SLIGHT, guard) for name in ("a.pb", "b.pb")], []
+    stated = ModelSettings(data=saved(tmp_path / "x.npy", np.ones((3, 6))))
+    verify_models(*paths, stated, ModelSettings(), tell=told.append)
+    assert {f"Pairing the ops that choose: {count} of 3 samples" for count in (1, 2, 3)} <= set(told)
