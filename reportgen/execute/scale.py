@@ -27,6 +27,9 @@ _TELLING_GAIN, _FEWEST_GAINED = 0.25, 4
 
 def takes_the_other_scale(fitted: Bench, other: Bench, labels: Path | None, tell: Tell) -> bool:
     """Whether the reference plainly expects the other bench's pictures."""
+    is_smaller = bool(np.abs(other.samples.columns[0][[0]]).max() < np.abs(fitted.samples.columns[0][[0]]).max())
+    if labels is None and not is_smaller:
+        return False
     if (tensor := _logits_tensor(fitted, labels is not None)) is None:
         return False
     rounds = np.unique(np.linspace(0, fitted.rounds - 1, _MOST_ROUNDS).astype(int)).tolist()
@@ -40,7 +43,6 @@ def takes_the_other_scale(fitted: Bench, other: Bench, labels: Path | None, tell
             gained = _count_right(at_other, right) - _count_right(at_fitted, right)
             if abs(gained) >= max(_TELLING_GAIN * len(rounds), _FEWEST_GAINED):
                 return gained > 0
-    is_smaller = bool(np.abs(other.samples.columns[0][[0]]).max() < np.abs(fitted.samples.columns[0][[0]]).max())
     tells_apart = float(at_other.var(axis=0).mean()) > _TELLING_SPREAD**2
     return is_smaller and tells_apart and distance(at_fitted, at_other) > _SAME
 
