@@ -11,7 +11,6 @@ from reportgen.execute.feeding import Feeding, Feeds, require_finite, rows_of, u
 from reportgen.execute.ports import PortPair
 from reportgen.execute.rounds import Values
 from reportgen.execute.samples import Samples
-from reportgen.execute.selection import is_setting
 from reportgen.execute.slots import Slot, switch_value
 from reportgen.execute.units import to_real
 from reportgen.formats.runner import Array, Runner
@@ -63,7 +62,7 @@ class Bench:
         """Real values."""
         expected, actual = self.choices.run(self.reference, self.model, self.runs(number))
         count = len(self.rows(number))
-        return Both(self._real(self.reference, expected, count), self._real(self.model, actual, count))
+        return Both(self._real(0, expected, count), self._real(1, actual, count))
 
     def runs(self, number: int) -> list[list[Feeds]]:
         """Those of the reference, and those of the model."""
@@ -77,11 +76,11 @@ class Bench:
             for feeding, batch, switches in zip(self._feedings, self.batches, self._switches, strict=True)
         ]
 
-    def _real(self, runner: Runner, values: Values, count: int) -> dict[int, Array]:
-        outputs = {}
-        for port in runner.outputs:
+    def _real(self, side: int, values: Values, count: int) -> dict[int, Array]:
+        outputs, settings = {}, {pair[:2][side].index for pair in self.choices.settings}
+        for port in (self.reference, self.model)[side].outputs:
             real = to_real(port, np.atleast_1d(values.get(port.index, np.empty(0))), np.float64)
-            if is_setting(port.key) and real.dtype.kind == "f":  # the converter stores no infinity
+            if port.index in settings and real.dtype.kind == "f":  # the converter stores no infinity
                 real = np.clip(real, -_LARGEST_FLOAT, _LARGEST_FLOAT)
             per_sample, rest = divmod(len(real), self.round_size)
             outputs[port.index] = real if rest else real[: count * per_sample]

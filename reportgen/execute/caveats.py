@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from reportgen.core.ratios import share_text
 from reportgen.core.record.verification import OutputCheck
 from reportgen.core.text import some_of
-from reportgen.execute import selection
 from reportgen.execute.bench import Bench
 from reportgen.execute.difference import distance
 from reportgen.execute.layers.causes import range_text
@@ -25,7 +24,7 @@ def caveats(bench: Bench, meters: Sequence[OutputMeter], agrees: bool) -> Iterat
     paired = {meter.pair.model.index for meter in meters}
     if further := [port_label(port) for port in bench.model.outputs if port.index not in paired]:
         yield f"The reference has no counterpart of these outputs, so they were not checked: {some_of(further)}."
-    measured = [meter for meter in meters if meter.kind != "exact" and not selection.is_setting(meter.pair.model.key)]
+    measured = [meter for meter in meters if meter.kind != "exact" and not meter.is_setting]
     if silent := [port_label(meter.pair.model) for meter in measured if not meter.difference.signal]:
         yield f"The reference gives nothing but zeros for {some_of(silent)}, so these samples show little."
     of_classes = [meter for meter in meters if meter.kind in ("probabilities", "scores")]

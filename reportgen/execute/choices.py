@@ -7,6 +7,7 @@ A choice inside a loop cannot be handed over. There, both loops are given the sa
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from reportgen.core.model import Node
 from reportgen.core.ports import make_ports
@@ -15,7 +16,7 @@ from reportgen.execute.layers.structure import kind_of
 from reportgen.execute.matching import Matching, Rounds, taken_over
 from reportgen.execute.ports import PortPair
 from reportgen.execute.rounds import Runs, Values, run_round
-from reportgen.execute.selection import Operand, Selection
+from reportgen.execute.selection import Operand, Selection, is_setting
 from reportgen.execute.units import carried_over
 from reportgen.formats.runner import NOTHING, Array, Runner
 
@@ -70,6 +71,11 @@ class Choices:
                 for_model[ours] = carried_over(giver, values[theirs], taker)
                 for_reference[theirs] = carried_over(taker, for_model[ours], giver)
         return for_reference, for_model
+
+    @cached_property
+    def settings(self) -> list[PortPair]:
+        """Those of the operands that are a threshold or a limit. A model's own output may have such a name too."""
+        return [pair for pair in self.operands if is_setting(pair.model.key)]
 
     def is_picked(self, pair: PortPair) -> bool:
         return pair.reference.index in self.picked[0] or pair.model.index in self.picked[1]

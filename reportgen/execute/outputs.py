@@ -25,8 +25,8 @@ _CLOSE_STEPS = 2
 
 
 class OutputMeter:
-    def __init__(self, pair: PortPair, kind: OutputKind, sample_size: int) -> None:
-        self.pair, self.kind = pair, kind
+    def __init__(self, pair: PortPair, kind: OutputKind, sample_size: int, is_setting: bool) -> None:
+        self.pair, self.kind, self.is_setting = pair, kind, is_setting
         self.step = max((grid.step for port in pair[:2] if (grid := grid_of(port))), default=0.0)
         self.difference, self.variation = Difference(), Variation(sample_size)
         self.largest_error = 0.0
@@ -133,7 +133,7 @@ def make_meters(
         elif is_alone and wants_classes and pair not in choices.operands:
             kinds[position] = "scores"
     return [
-        OutputMeter(pair, kind, expected[pair.reference.index].size // count)
+        OutputMeter(pair, kind, expected[pair.reference.index].size // count, pair in choices.settings)
         for pair, kind in zip(pairs, kinds, strict=True)
     ]
 

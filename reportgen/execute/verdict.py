@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from reportgen.core.ratios import db_text, share_text, worst_first
 from reportgen.core.record.verification import OutputCheck
 from reportgen.core.text import plural, some_of
-from reportgen.execute import selection
 from reportgen.execute.choices import Choices
 from reportgen.execute.difference import RUINED_DB
 from reportgen.execute.layers.tracing import Trace
@@ -40,7 +39,7 @@ class Thresholds:
             return None
         if self.min_sqnr is not None:
             return self.min_sqnr
-        is_rounded = self.is_quantized and not selection.is_setting(meter.pair.model.key)
+        is_rounded = self.is_quantized and not meter.is_setting
         return QUANTIZED_MIN_DB[meter.kind] if is_rounded else FLOAT_MIN_DB
 
     @property

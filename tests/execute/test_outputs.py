@@ -218,3 +218,16 @@ def test_a_layer_is_found_whose_input_shift_went_into_its_bias(compare):
 
     result = compare(residual(X[:8], is_folded=False), residual(X[8:16], is_folded=True))
     assert (result.suspects[0].node, result.suspects[0].cause) == (1, "weights")
+
+
+@pytest.mark.parametrize("key", ["y", "threshold", "score_threshold_2"])
+def test_an_output_that_is_named_like_a_setting_has_the_usual_limit(tmp_path, key):
+    def model(**storage):
+        builder = Builder()
+        x = builder.tensor("x", [1, 4])
+        y = builder.op("QUANTIZE" if storage else "RELU", [x], [builder.tensor("y", [1, 4], **storage)])
+        return builder.ends([x], [y]).signature("serving_default", {"x": x}, {key: y})
+
+    paths = model().save(tmp_path / "a.tflite"), model(dtype="int8", scale=0.1).save(tmp_path / "b.tflite")
+    result = check(*paths, data=saved(tmp_path / "x.npy", np.random.default_rng(0).random((20, 4))))
+    assert (result.outputs[0].key, result.outputs[0].min_sqnr_db, result.agrees) == (key, 15, True)
