@@ -118,10 +118,8 @@ def check(job: Job, draft: Draft) -> Converted:
         return replace(converted, reason=draft.why_unrepeatable)
     if not verification.layers:
         verification = verify()
-    if verification.is_in_doubt:
-        reason = "Its outputs differ after a choice that could not be followed, perhaps only in their order."
-        return replace(converted, reason=reason)
-    return replace(converted, verdict="differs", verification=verification)
+    reason = "The difference may be only in the order of its outputs." if verification.is_in_doubt else None
+    return replace(converted, verdict="differs", verification=verification, reason=reason)
 
 
 def _open(file: ModelFile, stated: ModelSettings) -> Converter:

@@ -14,6 +14,7 @@ import reportgen
 from reportgen import ModelError, ModelSettings, Settings, UsageError, read_model
 from reportgen.cli.main import main
 from reportgen.core.ops import DETECTION_OP
+from reportgen.core.record.verification import Verification
 from reportgen.formats.graphdef.convert.steps import converter as converter_steps
 from reportgen.render.converted import converted_lines
 from tests.builders import graphs
@@ -116,6 +117,13 @@ def test_a_wrong_step_is_caught(tmp_path, monkeypatch):
     converted, _ = convert_here(net(tmp_path), tmp_path)
     assert converted.verdict == "differs"
     assert "under 60 dB" in "\n".join(converted_lines(converted))
+
+
+def test_a_difference_that_order_may_explain_is_not_passed_as_unchecked(tmp_path, monkeypatch):
+    monkeypatch.setattr(Verification, "is_in_doubt", True)
+    converted, _ = convert_here(net(tmp_path), tmp_path, "dynamic", min_sqnr=150)
+    assert converted.verdict == "differs" and converted.verification.outputs[0].sqnr_db < 150
+    assert "only in the order" in converted.reason
 
 
 def test_failure_names_the_node_and_a_way_around(tmp_path):
