@@ -4,7 +4,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from reportgen.execute.stated import with_stated
-from reportgen.settings import ModelSettings, Settings
+from reportgen.settings import Settings
+
+_KEYS = ("data", "labels", "signature", "min_sqnr", "min_agreement", "mean", "std")
+"""Not `alternative`, since that flag is for the reference."""
 
 
 def add_normalization(parser: ArgumentParser) -> None:
@@ -21,5 +24,4 @@ def _numbers(text: str) -> list[float]:
 
 
 def with_model_flags(settings: Settings, model: Path, options: Namespace) -> Settings:
-    keys = {key: getattr(options, key, None) for key in ModelSettings.__struct_fields__}
-    return with_stated(settings, model, keys)
+    return with_stated(settings, model, {key: getattr(options, key, None) for key in _KEYS})

@@ -3,13 +3,16 @@
 import json
 import re
 import time
+from argparse import Namespace
 from functools import partial
 
 import numpy as np
 import pytest
 
 import reportgen
+from reportgen.cli.model_flags import with_model_flags
 from reportgen.core.release import StoredRecord
+from reportgen.execute.stated import stated_for
 from reportgen.render.colourings.error import by_error
 from reportgen.run import verify_build
 from reportgen.run.notes import NOTES
@@ -40,6 +43,12 @@ def project(tmp_path):
 
 def verify(project, model, *flags, code):
     return run("verify", "source/float.tflite", f"models/{model}.tflite", *flags, code=code, cwd=project)
+
+
+def test_the_alternative_is_the_references_alone(project):
+    model = project / "models/right.tflite"
+    stated = stated_for(model, with_model_flags(reportgen.Settings(), model, Namespace(alternative=1, min_sqnr=3)))
+    assert (stated.alternative, stated.min_sqnr) == (0, 3)
 
 
 def test_json_and_exit_codes(project):
