@@ -45,6 +45,8 @@ def test_line_and_colouring_of_an_accelerator(read):
     marks = [colouring.mark(0, nodes) for nodes in ([0], [1], [2], [0, 1, 2])]
     assert [colouring.legend[mark.swatch].label for mark in marks] == ["NPU", "Not on the NPU", "NPU", "Not on the NPU"]
     assert (marks[0].figure, marks[1].detail) == ("1.5 K", "No such op.")
+    longer = replace(npu, layers=[*npu.layers, LayerCycles(0, 2, 1000, 64)])
+    assert by_target(replace(report, targets={"npu": longer}))[0].mark(0, [0, 2]).figure == "2.5 K"
 
 
 def test_figures_of_one_signature_name_it(read):

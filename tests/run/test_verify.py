@@ -152,6 +152,8 @@ def test_a_build_shows_the_verdict_and_publishes_no_sample_or_path(project):
     total, added = by_error(report)
     assert [total.legend[total.mark(0, [node]).swatch].label for node in (0, 1)] == ["under 10 dB"] * 2
     assert [added.legend[added.mark(0, [node]).swatch].label for node in (0, 1)] == ["under 10 dB", "40 dB or more"]
+    report.verification.layers[0].sqnr_db, report.verification.layers[1].sqnr_db = 9.0, 1.0
+    assert by_error(report)[0].mark(0, [0, 1]).figure == "1.0 dB"
 
 
 def test_a_check_runs_again_only_when_what_it_reads_has_changed(project, monkeypatch):

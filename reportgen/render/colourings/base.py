@@ -45,11 +45,14 @@ class Colouring(Struct, frozen=True):
     """For the boxes of a graph's inputs and outputs, which otherwise keep their own colour."""
 
 
-def worst_of(marks: Mapping[NodeAddress, Mark], otherwise: Mark) -> Marker:
-    """A box takes the mark that comes last in the legend, of those that its nodes have."""
+def worst_of(
+    marks: Mapping[NodeAddress, Mark], otherwise: Mark, severity: Callable[[NodeAddress], float] | None = None
+) -> Marker:
+    """A box takes the mark of its most severe node, which by default is the one that comes last in the legend."""
+    key = severity or (lambda node: marks[node].swatch)
 
     def mark(graph: int, nodes: Sequence[int]) -> Mark:
-        found = (marks[graph, node] for node in nodes if (graph, node) in marks)
-        return max(found, key=lambda each: each.swatch, default=otherwise)
+        found = [(graph, node) for node in nodes if (graph, node) in marks]
+        return marks[max(found, key=key)] if found else otherwise
 
     return mark

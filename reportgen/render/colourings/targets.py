@@ -1,5 +1,7 @@
 """Where each op runs on a target."""
 
+from collections.abc import Sequence
+
 from reportgen.core.record.device import Target
 from reportgen.core.record.report import Report
 from reportgen.core.text import rounded_count
@@ -15,18 +17,22 @@ def by_target(report: Report) -> list[Colouring]:
 
 
 def _colouring(key: str, target: Target) -> Colouring:
-    marks = {
-        (layer.graph, layer.node): Mark(_TAKEN, rounded_count(layer.cycles), f"An estimated {layer.cycles:,} cycles.")
-        for layer in target.layers
-    }
-    marks |= {(op.graph, op.node): Mark(_LEFT, detail=op.reason) for op in target.fallback}
+    cycles = {(layer.graph, layer.node): layer.cycles for layer in target.layers}
+    worst = worst_of({(op.graph, op.node): Mark(_LEFT, detail=op.reason) for op in target.fallback}, Mark(_TAKEN))
+
+    def mark(graph: int, nodes: Sequence[int]) -> Mark:
+        found, known = worst(graph, nodes), [cycles[graph, node] for node in nodes if (graph, node) in cycles]
+        if found.swatch == _LEFT or not known:
+            return found
+        return Mark(_TAKEN, rounded_count(sum(known)), f"An estimated {sum(known):,} cycles.")
+
     left = Swatch(fallback_label(target), RED if target.verdict == "no" else AMBER)
     return Colouring(
         key=key,
         title=f"target: {target.title}",
         legend=[_others(target), left],
-        mark=worst_of(marks, Mark(_TAKEN)),
-        note="Figures are estimated cycles." if target.layers else " ".join(target.notes[:1]),
+        mark=mark,
+        note="Figures are estimated cycles. A group shows its total." if target.layers else " ".join(target.notes[:1]),
     )
 
 
