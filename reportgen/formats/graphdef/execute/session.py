@@ -142,7 +142,7 @@ def _mend(graph_def: Any) -> None:
     from reportgen.formats.graphdef.convert.steps import effects, weights
 
     weights.mend_empty_ranges(graph_def)
-    if not any(node.op in VARIABLE_OPS for node in graph_def.node):
+    if not any(node.op in VARIABLE_OPS or node.op == "TemporaryVariable" for node in graph_def.node):
         effects.mend_references(graph_def)
 
 

@@ -45,6 +45,14 @@ def test_a_checkpoint_is_restored_with_its_switch_set_and_its_state_reset(lite, 
         probe_model(tmp_path / "run [1]/net.ckpt.meta")
 
 
+def test_a_frozen_graph_may_assign_to_a_temporary_variable(tmp_path):
+    def build(x):
+        total = v1.assign_add(v1.assign(tf.raw_ops.TemporaryVariable(shape=[6, 4], dtype=x.dtype, var_name="t"), x), x)
+        tf.identity(tf.raw_ops.DestroyTemporaryVariable(ref=total, var_name="t"), "y")
+
+    assert_close(value_of(frozen(tmp_path / "net.pb", build), "y", {"x": X}), 2 * X, atol=1e-6)
+
+
 @pytest.mark.parametrize("use_resource", [False, True])
 def test_a_graph_without_a_saver_is_restored_by_its_variables_names(lite, tmp_path, use_resource):
     with tf.Graph().as_default(), v1.Session() as session:
