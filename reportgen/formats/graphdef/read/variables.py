@@ -60,24 +60,27 @@ def attach_variables(model: Model, bodies: Sequence[Body], prefix: Path) -> int:
         model.findings.append(Finding("variables-damaged", "warning", message))
         model.unread.append(UNREAD)
         return 0
-    weights = {storage: found for storage, found in weights.items() if _fits(found, variables[storage])}
+    weights = {
+        storage: found for storage, found in weights.items() if found is None or _fits(found, variables[storage])
+    }
     model.restored_tables = {place: tables[entry] for place, (entry, _) in restored.items() if entry in tables}
     model.other_values += (found.digest for found in extras if found and found.digest)
     for graph in model.graphs:
         for tensor in graph.tensors:
             if tensor.storage in weights:
                 tensor.weights = weights[tensor.storage]
-    if absent := [decode_name(entry.key) for storage, entry in entries.items() if not weights.get(storage)]:
+    if absent := [decode_name(entry.key) for storage, entry in entries.items() if storage not in weights]:
         named = f"{plural(len(absent), 'variable')}: {some_of(sorted(absent), 3)}"
         message = f"The checkpoint gives no value of the right size for {named}."
         model.findings.append(Finding("variables-incomplete", "info", message))
+    if absent or None in weights.values():  # TensorFlow restores more than its reader gives
         model.unread.append(UNREAD)
     return sum(found.stored_bytes for found in weights.values() if found)
 
 
-def _fits(weights: Weights | None, variable: Tensor) -> bool:
+def _fits(weights: Weights, variable: Tensor) -> bool:
     """The checkpoint of a wider or narrower network has the same keys."""
-    return weights is not None and variable.bytes in (None, weights.stored_bytes)
+    return variable.bytes in (None, weights.stored_bytes)
 
 
 def _restored(body: Body) -> Iterator[tuple[int, tuple[_Entry, int | None]]]:

@@ -42,6 +42,8 @@ def test_checkpoint_by_its_prefix(tmp_path, version, resources):
     parts = [(-6, 16), (18, 40)] if version == 2 else [None, None]
     assert ranges(report) == {"whole": (-3, 20), "split/part_0": parts[0], "split/part_1": parts[1]}
     assert {file.role for file in report.other_files} == {"variables"}
+    assert "variables-incomplete" not in codes(report)
+    assert bool(report.fingerprint.unread) == (version == 1)
 
 
 def test_missing_or_damaged_checkpoint_is_said(tmp_path):
