@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportgen.architecture.roles import LAYERS, meaning_of
 from reportgen.core.model import Graph, Node, NodeAddress, Tensor, elements
 from reportgen.core.record.report import Report
-from reportgen.core.topology import Wiring, callees, reach
+from reportgen.core.topology import Wiring, callees, graphs_behind
 
 _PLAIN_CALLS = ("f", "decomposition")
 _MOST_LAYERS_IN_A_CELL = 16
@@ -163,7 +163,7 @@ class _Inliner:
 
     def _addresses_under(self, graph: int) -> list[NodeAddress]:
         if graph not in self._contents:
-            reached = sorted(reach([graph], lambda index: callees(self._graphs[index])))
+            reached = sorted(graphs_behind(self._graphs, [graph]))
             self._contents[graph] = [
                 (index, position)
                 for index in reached

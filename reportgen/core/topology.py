@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from reportgen import limits
-from reportgen.core.model import OMITTED, Graph, Tensor
+from reportgen.core.model import OMITTED, Graph, Node, Tensor
 
 _LONGEST_COPY_CHAIN = 8
 
@@ -47,6 +47,15 @@ def postorder(roots: Iterable[int], before: Callable[[int], Iterable[int]]) -> l
 
 def callees(graph: Graph) -> list[int]:
     return [call.graph for node in graph.nodes for call in node.calls]
+
+
+def graphs_behind(graphs: Sequence[Graph], starts: Iterable[int], avoid: Container[int] = ()) -> set[int]:
+    """The starts and all that they call, however indirectly."""
+    return reach(starts, lambda index: callees(graphs[index]), avoid)
+
+
+def called_by(graphs: Sequence[Graph], nodes: Iterable[Node]) -> set[int]:
+    return graphs_behind(graphs, (call.graph for node in nodes for call in node.calls))
 
 
 def call_order(graphs: Sequence[Graph]) -> list[int]:

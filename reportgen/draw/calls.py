@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from reportgen.core.model import Graph, NodeAddress
 from reportgen.core.record.report import Report
-from reportgen.core.topology import Wiring, callees, reach
+from reportgen.core.topology import Wiring, callees, graphs_behind
 
 
 class CallTree(Struct, frozen=True):
@@ -57,4 +57,4 @@ def _only_calls(graph: Graph, needed: list[int]) -> bool:
 
 
 def _leads_to_layers(graphs: list[Graph], start: int) -> bool:
-    return any(_has_layers(graphs[index]) for index in reach([start], lambda index: callees(graphs[index])))
+    return any(_has_layers(graphs[index]) for index in graphs_behind(graphs, [start]))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from reportgen.core.model import Node
 from reportgen.core.ops import DETECTION_OP
-from reportgen.core.topology import callees, reach
+from reportgen.core.topology import called_by, reach
 from reportgen.execute.layers.structure import WEIGHTED, Structure, kind_of
 from reportgen.execute.units import holds_reals
 from reportgen.formats.runner import Runner
@@ -52,8 +52,7 @@ class Choosing:
         if kind == "where":
             return self._tests_for_zero(node)
         if node.calls and (graphs := self.runner.graphs):
-            called = reach((call.graph for call in node.calls), lambda number: callees(graphs[number]))
-            inner = {kind_of(one.op) for number in called for one in graphs[number].nodes}
+            inner = {kind_of(one.op) for number in called_by(graphs, [node]) for one in graphs[number].nodes}
             return not inner.isdisjoint((*_SORTING, *EXTREMES, "where"))
         return kind in _SORTING
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 
-from reportgen.core.model import Graph, Model, Node, Shape, is_float
+from reportgen.core.model import Graph, Shape, is_float
 from reportgen.core.ops import family
-from reportgen.core.topology import Wiring, callees, reach
+from reportgen.core.topology import Wiring, called_by, reach
 from reportgen.formats.graphdef.model import GraphModel
 
 SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
@@ -209,7 +209,7 @@ class Flow(Wiring):
         return {index for index, level in depth.items() if level > 0}
 
     def functions_run_by(self, nodes: Iterable[int]) -> list[Graph]:
-        called = called_by(self.model, (self.nodes[index] for index in nodes))
+        called = called_by(self.model.graphs, (self.nodes[index] for index in nodes))
         return [self.model.graphs[index] for index in sorted(called)]
 
     def until_network(self, starts: Iterable[int]) -> set[int]:
@@ -226,11 +226,6 @@ class Flow(Wiring):
     def scalar(self, tensor: int) -> float | None:
         values = self.model.constant(self.origin(tensor))
         return values[0] if values and len(values) == 1 else None
-
-
-def called_by(model: Model, nodes: Iterable[Node]) -> set[int]:
-    """The functions that they run, however indirectly."""
-    return reach((call.graph for node in nodes for call in node.calls), lambda index: callees(model.graphs[index]))
 
 
 def bits(mask: int) -> list[int]:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reportgen.core.record.report import Report
 from reportgen.core.text import count_text, plural, shorten
-from reportgen.core.topology import callees, reach
+from reportgen.core.topology import graphs_behind
 from reportgen.formats.table import FORMATS
 from reportgen.render.facts.parts import tally
 
@@ -72,6 +72,6 @@ def graphs_by_signature(report: Report) -> list[tuple[str, Iterable[int]]]:
     if not report.signature_uses:
         return [("", range(len(report.graphs)))]
     return [
-        (f" for {shorten(use.key, _LONGEST_KEY)}", sorted(reach([use.graph], lambda at: callees(report.graphs[at]))))
+        (f" for {shorten(use.key, _LONGEST_KEY)}", sorted(graphs_behind(report.graphs, [use.graph])))
         for use in report.signature_uses[:_MOST_RANKED]
     ]

@@ -12,10 +12,9 @@ from reportgen.core.model import Model, Node
 from reportgen.core.record.cost import Verdict
 from reportgen.core.record.report import Report
 from reportgen.core.source import ModelSource
-from reportgen.core.topology import Wiring
+from reportgen.core.topology import Wiring, called_by
 from reportgen.formats.graphdef.analyse.cost import graph_cost
 from reportgen.formats.graphdef.convert.scripts import Scripts
-from reportgen.formats.graphdef.flow import called_by
 from reportgen.formats.graphdef.interface.answer import find_interface
 from reportgen.formats.graphdef.model import GraphModel
 from reportgen.settings import ModelSettings
@@ -25,7 +24,7 @@ def analyse_graph(model: GraphModel, source: ModelSource, stated: ModelSettings)
     answer = find_interface(model, stated)
     model = answer.flow.model
     main, *functions = model.graphs
-    used = called_by(model, (node for node in main.nodes if node.part == "model"))
+    used = called_by(model.graphs, (node for node in main.nodes if node.part == "model"))
     wirings = [
         answer.flow,
         *(Wiring(structs.replace(graph, used=index in used)) for index, graph in enumerate(functions, start=1)),
@@ -56,7 +55,7 @@ def _counted_nodes(model: Model) -> Iterator[Node]:
     is_served = model.format == "saved_model" and bool(model.signatures)
     main = [node for node in model.graphs[0].nodes if node.part == "model" or not is_served]
     yield from main
-    for index in called_by(model, main):
+    for index in called_by(model.graphs, main):
         yield from model.graphs[index].nodes
 
 

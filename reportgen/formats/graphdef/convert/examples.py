@@ -7,7 +7,7 @@ from reportgen.core.model import SMALL_ELEMENTS, Node, elements, is_float
 from reportgen.core.ports import feed_shape
 from reportgen.core.record.ports import Port
 from reportgen.core.text import shape_text
-from reportgen.core.topology import callees, reach
+from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import Flow
 
 _SIZE_ROLES = frozenset({"size", "shape", "dims", "multiples", "output_shape", "input_sizes"})
@@ -64,10 +64,9 @@ def _string_example(flow: Flow, port: Port, sizes: list[int]) -> Example:
 
 
 def _ops_after(flow: Flow, port: Port) -> set[str]:
-    graphs = flow.model.graphs
-    nodes = [flow.nodes[index] for index in flow.downstream(flow.value_consumers(port.index))]
-    called = reach((call.graph for node in nodes for call in node.calls), lambda index: callees(graphs[index]))
-    return {node.op for node in nodes} | {node.op for index in called for node in graphs[index].nodes}
+    after = flow.downstream(flow.value_consumers(port.index))
+    inner = (node.op for graph in flow.functions_run_by(after) for node in graph.nodes)
+    return {*(flow.nodes[index].op for index in after), *inner}
 
 
 def _steers(flow: Flow, port: Port) -> bool:

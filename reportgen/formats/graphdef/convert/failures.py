@@ -89,12 +89,12 @@ def _cause(text: str) -> str:
 
 def _quoted_node(text: str, survey: Survey) -> int | None:
     """The first that the text names. One inside a function counts as the node that calls it."""
-    nodes, graphs = survey.flow.nodes, survey.flow.model.graphs
+    nodes = survey.flow.nodes
     inner = {
         node.name: index
         for index in sorted(survey.live)
-        for function in survey.called_by([index])
-        for node in graphs[function].nodes
+        for function in survey.flow.functions_run_by([index])
+        for node in function.nodes
     }
     indices = inner | {nodes[index].name: index for index in survey.needed}
     return next((indices[name] for groups in _QUOTED.findall(text) if (name := "".join(groups)) in indices), None)

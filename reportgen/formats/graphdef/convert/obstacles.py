@@ -43,10 +43,10 @@ class Forecast:
     @cached_property
     def outcomes(self) -> dict[Outcome, list[tuple[int | None, Node]]]:
         """The nodes that have no builtin. Those of the main graph come with their index."""
-        model, varying = self._flow.model, self._survey.varying
+        varying = self._survey.varying
         places: list[tuple[Wiring, list[int]]] = [(self._flow, sorted(varying))]
-        for function in self._survey.called_by(varying):
-            wiring = Wiring(model.graphs[function])
+        for function in self._flow.functions_run_by(varying):
+            wiring = Wiring(function)
             places.append((wiring, sorted(_computing_results(wiring))))
         found: dict[Outcome, list[tuple[int | None, Node]]] = defaultdict(list)
         for wiring, indices in places:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from reportgen.core.model import Node, is_open
-from reportgen.core.topology import callees, reach
+from reportgen.core.topology import reach
 from reportgen.formats.graphdef.flow import SHAPE_OPS
 from reportgen.formats.graphdef.interface.answer import Answer
 
@@ -84,16 +84,10 @@ class Survey:
             index for index in self.live if any(tensors[at].kind == "variable" for at in self.flow.nodes[index].outputs)
         )
 
-    def called_by(self, nodes: Iterable[int]) -> list[int]:
-        """Functions, by their index among the model's graphs."""
-        graphs = self.flow.model.graphs
-        calls = (call.graph for index in nodes for call in self.flow.nodes[index].calls)
-        return sorted(reach(calls, lambda index: callees(graphs[index])))
-
     def ops_of(self, index: int) -> set[str]:
         """A node's op, and those of the functions that it calls."""
-        graphs = self.flow.model.graphs
-        return {self.flow.nodes[index].op, *(node.op for at in self.called_by([index]) for node in graphs[at].nodes)}
+        inner = (node.op for graph in self.flow.functions_run_by([index]) for node in graph.nodes)
+        return {self.flow.nodes[index].op, *inner}
 
     @cached_property
     def tables(self) -> dict[int, list[int]]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from reportgen.core.model import OMITTED, NodeAddress
 from reportgen.core.record.device import Memory, Placement
 from reportgen.core.text import some_of
-from reportgen.core.topology import callees, reach
+from reportgen.core.topology import graphs_behind
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import NEEDS_SCRATCH, PRECOMPILED
 from reportgen.formats.tflite.sizes import GIVE_A_SIZE, has_open_input
@@ -67,24 +67,20 @@ def plan_memory(model: TfliteModel) -> Memory:
     whole = _plan(model, 0, range(len(model.graphs)))
     if len(model.entries) < 2 or whole.arena_bytes is None:
         return whole
-    own = _plan(model, 0, _graphs_behind(model, 0))
+    own = _plan(model, 0, graphs_behind(model.graphs, [0]))
     return replace(
         own, arena_bytes=None if model.unsized_graphs else whole.arena_bytes, signature_bytes=own.arena_bytes
     )
 
 
 def activation_bytes(model: TfliteModel, entry: int) -> int | None:
-    return _plan(model, entry, _graphs_behind(model, entry)).arena_bytes
-
-
-def _graphs_behind(model: TfliteModel, entry: int) -> set[int]:
-    return reach([entry], lambda at: callees(model.graphs[at]))
+    return _plan(model, entry, graphs_behind(model.graphs, [entry])).arena_bytes
 
 
 def _plan(model: TfliteModel, entry: int, graphs: Container[int]) -> Memory:
     if entry in model.unsized_graphs:
         return _unplanned(f"An input has no size. {GIVE_A_SIZE}")
-    run = (tensor for at in _graphs_behind(model, entry) for tensor in model.graphs[at].tensors)
+    run = (tensor for at in graphs_behind(model.graphs, [entry]) for tensor in model.graphs[at].tensors)
     if any(tensor.bytes is None and tensor.dtype != "resource" for tensor in run if not tensor.weights):
         return _unplanned("Some tensors have no fixed size, such as strings or those that the data shapes.")
     try:

@@ -7,7 +7,7 @@ from msgspec import structs
 from reportgen.core.answers import Allocation
 from reportgen.core.model import Graph, Shape, Tensor, byte_size, is_open
 from reportgen.core.ops import DETECTION_OP
-from reportgen.core.topology import callees, reach
+from reportgen.core.topology import graphs_behind
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.sizes import Shapes, has_open_input, resized_graphs, unsized_graphs
 
@@ -15,7 +15,7 @@ from reportgen.formats.tflite.sizes import Shapes, has_open_input, resized_graph
 def with_real_shapes(model: TfliteModel, stated: Shapes, allocation: Allocation | None) -> TfliteModel:
     """An open shape that the runtime did not give is unknown, unless it follows an input of the stored size."""
     unsized = unsized_graphs(model, stated) | (allocation.example_graphs if allocation else set())
-    resized = reach(unsized | resized_graphs(model, stated), lambda at: callees(model.graphs[at]))
+    resized = graphs_behind(model.graphs, unsized | resized_graphs(model, stated))
     known = _detection_shapes(model) | stated | (allocation.shapes if allocation else {})
     stale = resized | (_graphs_with_fixed_inputs(model) if allocation else set())
     graphs = [_reshaped(graph, at, known, at in stale) for at, graph in enumerate(model.graphs)]
@@ -31,7 +31,7 @@ def with_real_shapes(model: TfliteModel, stated: Shapes, allocation: Allocation 
 def _graphs_with_fixed_inputs(model: TfliteModel) -> set[int]:
     """Their open shapes depend on the data."""
     flexible = (at for at in model.entries if has_open_input(model.graphs[at]))
-    return set(range(len(model.graphs))) - reach(flexible, lambda at: callees(model.graphs[at]))
+    return set(range(len(model.graphs))) - graphs_behind(model.graphs, flexible)
 
 
 def _reshaped(graph: Graph, at: int, known: Shapes, is_stale: bool) -> Graph:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from reportgen.core.amend import with_nodes
 from reportgen.core.model import OMITTED, Node, Tensor
 from reportgen.core.ops import family
-from reportgen.core.topology import Wiring, callees, reach
+from reportgen.core.topology import Wiring, graphs_behind
 from reportgen.formats.tflite.model import TfliteModel
 
 _LEARNED_ROLES = ["resource", "weights"]
@@ -62,7 +62,7 @@ def _uses(model: TfliteModel, wirings: Sequence[Wiring], starts: set[int]) -> tu
     written = [{variable for _, _, variable in _accesses(wiring, "ASSIGN_VARIABLE")} for wiring in wirings]
     learned: set[Hashable] = set()
     for entry in model.entries:
-        graphs = reach([entry], lambda at: callees(model.graphs[at]), avoid=starts)
+        graphs = graphs_behind(model.graphs, [entry], avoid=starts)
         learned |= set().union(*(read[at] for at in graphs)) - set().union(*(written[at] for at in graphs))
     return learned, in_layers
 

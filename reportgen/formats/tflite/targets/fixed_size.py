@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reportgen.core.answers import Answer
 from reportgen.core.model import is_open
-from reportgen.core.topology import callees, reach
+from reportgen.core.topology import graphs_behind
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.sizes import FOR_STATED_SHAPES, GIVE_A_SIZE, Shapes, resized_graphs, unsized_graphs
 from reportgen.formats.tflite.targets.litert import Refused, prepare
@@ -41,6 +41,6 @@ def _ask_about_a_copy(question: Question, ask: Callable[[Question, Path], Answer
 def _leaves_shapes_open(model: TfliteModel, stated: Shapes, shapes: Shapes) -> bool:
     return any(
         is_open(tensor.shape) and tensor.dtype != "resource" and (at, tensor.index) not in shapes
-        for at in reach(resized_graphs(model, stated), lambda at: callees(model.graphs[at]))
+        for at in graphs_behind(model.graphs, resized_graphs(model, stated))
         for tensor in model.graphs[at].tensors
     )

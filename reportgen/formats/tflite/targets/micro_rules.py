@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from reportgen.core.model import Finding, Graph, Node, elements, is_open
 from reportgen.core.record.device import Fallback, Target
 from reportgen.core.text import some_of
-from reportgen.core.topology import callees, reach
+from reportgen.core.topology import graphs_behind
 from reportgen.formats.tflite.model import TfliteModel
 from reportgen.formats.tflite.ops import NEEDS_SCRATCH, PRECOMPILED
 from reportgen.formats.tflite.sizes import FOR_STATED_SHAPES, GIVE_A_SIZE, has_open_input
@@ -107,7 +107,7 @@ def _reshapes_wrongly(graph: Graph) -> bool:
 
 
 def _idle_scratch_ops(model: TfliteModel) -> list[str]:
-    run = reach([0], lambda at: callees(model.graphs[at]))
+    run = graphs_behind(model.graphs, [0])
     idle = (graph for at, graph in enumerate(model.graphs) if at not in run)
     return sorted({node.op for graph in idle for node in graph.nodes} & NEEDS_SCRATCH)
 
