@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from reportgen.architecture.roles import LAYERS, meaning_of
 from reportgen.core.model import Graph, Node, NodeAddress, Tensor, elements
+from reportgen.core.ops import PLAIN_CALL_ROLES
 from reportgen.core.record.report import Report
 from reportgen.core.topology import Wiring, callees, graphs_behind
 
-_PLAIN_CALLS = ("f", "decomposition")
 _MOST_LAYERS_IN_A_CELL = 16
 # Functions that each call the next one twice would otherwise grow without bound.
 _MOST_COPIED_NODES = 50_000
@@ -142,7 +142,7 @@ class _Inliner:
         choices = [call.graph for call in node.calls if call.role not in ("cond", "init")]
         if not choices or self._allowance < 0 or not self._open.isdisjoint(choices):
             return None
-        if node.calls[0].role in _PLAIN_CALLS:
+        if node.calls[0].role in PLAIN_CALL_ROLES:
             return choices[0]
         if node.origin != "builtin" or not _passes_operands_on(node):
             return None

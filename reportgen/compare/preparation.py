@@ -93,7 +93,7 @@ def vocabulary_changes(old: Report, new: Report) -> Iterator[Change]:
 def _some_ends(ends: Sequence[str]) -> str:
     """An input says more, since its table is behind every output that it leads to."""
     inputs = [end for end in ends if end.startswith("input")]
-    return some_of(shorten(end, 80) for end in inputs or ends)
+    return some_of(inputs or ends)
 
 
 def feature_changes(old: Report, new: Report) -> Iterator[Change]:

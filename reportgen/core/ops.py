@@ -39,3 +39,7 @@ def family(op: str, origin: str = "builtin") -> str:
         return "custom"
     plain = op.replace("_", "").lower().removeprefix("stablehlo")[:80]
     return next((name for name, pattern in _FAMILIES.items() if re.match(pattern, plain)), "arithmetic")
+
+
+PLAIN_CALL_ROLES = ("f", "decomposition")
+"""Of a call that runs its function once, unlike a loop or a branch."""

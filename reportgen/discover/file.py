@@ -61,6 +61,12 @@ class ModelFile:
     def sha256(self) -> str:
         return self.member.sha256 if self.member else digest_files([self.path, *self.companions])
 
+    def sha256_if_readable(self) -> str | None:
+        try:
+            return self.sha256()
+        except OSError:
+            return None
+
     def describe_other_files(self) -> list[PackedFile]:
         if self.member:
             return self.member.other_files

@@ -70,7 +70,7 @@ class Reader:
 
     def sha256(self, file: ModelFile) -> str | None:
         """None if the file cannot be opened. Reading it will say why."""
-        return self._digests.get(file.source, partial(_digest, file))
+        return self._digests.get(file.source, file.sha256_if_readable)
 
     def copies_of(self, file: ModelFile) -> Copies | None:
         if (group := self._group(file)) is None:
@@ -136,13 +136,6 @@ class Reader:
         if not pasted.can_take_the_place_of_stand_in(file.file_name):
             return file.source
         return repr((self._settings.for_model(file.location), self._settings.budgets_for(file.source)))
-
-
-def _digest(file: ModelFile) -> str | None:
-    try:
-        return file.sha256()
-    except OSError:
-        return None
 
 
 def _beyond_the_hash(file: ModelFile) -> Hashable:

@@ -11,7 +11,7 @@ from reportgen.errors import LibraryError, ModelError
 from reportgen.limits import MIB
 from reportgen.run.pool import Pool, Task
 from reportgen.run.reading import Reading, Records, examine_file, records_of
-from reportgen.run.targets import Asked, Inquiry, require_tools, sha256_if_readable
+from reportgen.run.targets import Asked, Inquiry, require_tools
 from reportgen.settings import Settings
 from reportgen.site.verdicts import Verdicts
 
@@ -62,7 +62,7 @@ def read_here(file: ModelFile, settings: Settings) -> Reading:
     """In this process, except that targets' tools are asked in a worker which later calls share."""
     inquiry = _inquiry(_shared_pool(os.getpid()), file, settings)
     require_tools(inquiry.pool, settings)
-    sha256 = sha256_if_readable(file)
+    sha256 = file.sha256_if_readable()
     answers = inquiry.ask([*inquiry.usual_tools, *inquiry.costly_tools], sha256) if sha256 else {}
     return examine_file(file, sha256, settings, answers)
 

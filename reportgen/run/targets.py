@@ -76,7 +76,7 @@ class Inquiry:
     def recall_or_ask(self, verdicts: Verdicts, sha256: str | None) -> Asked:
         """The costly tools. A file that cannot be opened is left for the reading to report."""
         tools = self.costly_tools
-        if not tools or not (sha256 := sha256 or sha256_if_readable(self.file)):
+        if not tools or not (sha256 := sha256 or self.file.sha256_if_readable()):
             return Asked(sha256)
         shapes = self.settings.for_model(self.file.location).inputs
         keys = {tool.name: verdicts.key(sha256, tool.name, shapes) for tool in tools}
@@ -86,13 +86,6 @@ class Inquiry:
         for key, target in lasting.items():
             verdicts.remember(key, target)
         return Asked(sha256, answers, list(lasting))
-
-
-def sha256_if_readable(file: ModelFile) -> str | None:
-    try:
-        return file.sha256()
-    except OSError:
-        return None
 
 
 def _outcome(tool: Tool, pending: Future[Answer]) -> Answer:

@@ -6,11 +6,11 @@ from typing import Generic, TypeVar
 
 from reportgen import limits
 from reportgen.core.model import OMITTED, Graph, Node, NodeAddress
+from reportgen.core.ops import PLAIN_CALL_ROLES
 from reportgen.core.topology import Wiring, postorder
 
 Fact = TypeVar("Fact")
 
-_PLAIN_CALLS = ("f", "decomposition")
 # Calls can multiply a small file's work without bound.
 _MOST_GROWTH = 10
 
@@ -74,7 +74,7 @@ class Tracer(ABC, Generic[Fact]):
     def _results(self, address: NodeAddress, node: Node, operands: list[Fact]) -> list[Fact]:
         if node.op in ("Identity", "IdentityN"):
             return operands
-        if len(node.calls) == 1 and node.calls[0].role in _PLAIN_CALLS:
+        if len(node.calls) == 1 and node.calls[0].role in PLAIN_CALL_ROLES:
             callee = node.calls[0].graph
             fits = len(self.wiring_of(callee).graph.inputs) == len(operands)
             if fits and (results := self.enter(callee, operands)) is not None:

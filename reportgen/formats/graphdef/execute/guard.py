@@ -7,6 +7,7 @@ from typing import Any
 from reportgen.core.text import shorten
 from reportgen.errors import ModelError
 from reportgen.formats.graphdef.execute.harmless import only_computes
+from reportgen.formats.graphdef.read.kinds import CALL_OPS
 from reportgen.formats.graphdef.read.private_api import op_definition
 from reportgen.formats.graphdef.read.runtime import DataType
 
@@ -19,7 +20,6 @@ _FILE_READERS = {
     "InitializeTableFromTextFile": 1,
     "InitializeTableFromTextFileV2": 1,
 }
-_PLAIN_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 _CONSOLES = (b"", b"stdout", b"stderr", b"log(info)", b"log(warning)", b"log(error)")
 _RESOURCE = DataType.Value("DT_RESOURCE")
 _LONGEST_COPY_CHAIN = 16
@@ -133,7 +133,7 @@ class _Body:
                 culprit = f"'{shorten(node.name, 80)}' ({shorten(node.op, 60)})"
                 raise Unsafe(f"Its node {culprit} {offence}, so reportgen does not run it.")
             for name in _functions_named_in(node.attr):
-                passes_operands = node.op in _PLAIN_CALLS and name in library
+                passes_operands = node.op in CALL_OPS and name in library
                 calls.append((name, self._own_arguments(node, library[name]) if passes_operands else frozenset()))
         return calls
 

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 from reportgen import limits
 from reportgen.core.model import Graph, Node, NodeAddress
+from reportgen.formats.graphdef.read.kinds import CALL_OPS
 from reportgen.formats.graphdef.read.runtime import NodeDef
-
-_PLAIN_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 
 
 class Inlined:
@@ -36,7 +35,7 @@ class Inlined:
         return name
 
     def _can_open(self, call: Node) -> bool:
-        if len(call.calls) != 1 or not (call.op in _PLAIN_CALLS or call.op in self._functions):
+        if len(call.calls) != 1 or not (call.op in CALL_OPS or call.op in self._functions):
             return False
         body = self._graphs[call.calls[0].graph]
         is_generic = bool(self._functions[body.name].signature.attr)

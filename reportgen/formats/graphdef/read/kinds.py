@@ -16,6 +16,7 @@ NAMING_OPTIONS = frozenset(
 """These name something, or the machine that wrote the graph."""
 _PRIVATE_THAT_MATTER = ("_kernel", "_XlaMustCompile")
 VARIABLE_OPS = frozenset({"Variable", "VariableV2", "VarHandleOp"})
+CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
 LAST_PRODUCER_WITHOUT_SCALARS = 21
 # Shape inference reads constants that hold sizes. It needs only the shape of the rest.
 _LARGEST_INFERRED_INTEGERS = 256
