@@ -41,8 +41,6 @@ _FILTERS = {
     "few": parts.few,
     "caption": figures.caption,
     "port_bytes": ports.bytes_text,
-    "port_brief": ports.brief_text,
-    "figure_cell": figures.cell_text,
     "cell": _cell_attribute,
     "list_items": _list_items,
     "lines": lambda block: Markup("\n").join(map(text.printable, block.rstrip("\n").split("\n"))),
