@@ -27,7 +27,7 @@ class Network:
         """Cut the cycles between ops, so that their memory is freed at once rather than by a collection."""
         for op in (*(op for _, op in self.inputs), *self.ops):
             op.consumers.clear()
-            op.waits = ()
+            op.waits.clear()
 
 
 def build_network(report: Report) -> Network:
@@ -173,7 +173,7 @@ class _Flow:
             if host.role != "input":
                 owners[index] = host
                 host.members.append(item)
-                host.waits = [*host.waits, *(owners[parent] for parent in parents if owners[parent] is not host)]
+                host.waits += (owners[parent] for parent in parents if owners[parent] is not host)
 
 
 def _cycles(roots: list[int], parents: list[list[int]]) -> dict[int, list[int]]:

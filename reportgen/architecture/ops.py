@@ -32,7 +32,7 @@ class Op:
     """The ops whose values it works on."""
     members: list[Placed]
     result: Tensor | None
-    waits: "Sequence[Op]" = ()
+    waits: "list[Op]" = field(default_factory=list)
     """Other ops that must come first, such as one whose shape it reads."""
     consumers: "list[Op]" = field(default_factory=list)
     loop: Sequence[Placed] = ()

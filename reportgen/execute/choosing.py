@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
 from reportgen.core.model import Node
 from reportgen.core.ops import DETECTION_OP
@@ -30,7 +31,6 @@ _SOFTMAXES = ("softmax", "logsoftmax")
 class Choosing:
     def __init__(self, runner: Runner, fed: Collection[int]) -> None:
         self.runner, self.structure = runner, Structure(runner, fed)
-        self._before_weights = self._leading_to_weights()
         nodes = (runner.graph.nodes[index] for index in runner.steps)
         live = [node for node in nodes if any(tensor in self.structure.copies for tensor in node.outputs)]
         self._all = [node for node in live if self._chooses(node)]
@@ -39,7 +39,8 @@ class Choosing:
         self.nodes = [node for node in self._all if not needed.isdisjoint(choice_of(node))]
         """Those whose choice reaches an output."""
 
-    def _leading_to_weights(self) -> set[int]:
+    @cached_property
+    def _before_weights(self) -> set[int]:
         structure = self.structure
         return reach((tensor for tensor in structure.copies if structure.kind(tensor) in WEIGHTED), structure.operands)
 

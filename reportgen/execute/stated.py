@@ -23,11 +23,12 @@ def stated_for(path: Path, settings: Settings) -> ModelSettings:
 def with_stated(settings: Settings, path: Path, keys: Mapping[str, object]) -> Settings:
     """The settings with these keys changed for one model. None changes nothing."""
     given = {key: value for key, value in keys.items() if value is not None}
+    place = _place(path)
     try:
         stated = msgspec.convert(
-            asdict(stated_for(path, settings)) | given, ModelSettings, dec_hook=lambda _, text: Path(text)
+            asdict(settings.for_model(place)) | given, ModelSettings, dec_hook=lambda _, text: Path(text)
         )
     except msgspec.ValidationError as error:
         problem, _, key = str(error).partition(" - at `$.")
         raise UsageError(f"{key.rstrip('`')}: {problem.replace('`', '')}.") from error
-    return replace(settings, models=settings.models | {_place(path).as_posix(): stated})
+    return replace(settings, models=settings.models | {place.as_posix(): stated})

@@ -9,7 +9,6 @@ from reportgen.core.record.verification import Verification
 from reportgen.discover.file import ModelFile
 from reportgen.discover.locate import locate_model
 from reportgen.errors import LibraryError
-from reportgen.execute.stated import stated_for
 from reportgen.run.notes import NOTES
 from reportgen.run.pool import Pool, Task
 from reportgen.run.records import time_limit
@@ -34,9 +33,10 @@ class Check:
 
 def plan_check(reference: Path, model: Path, stated: ModelSettings, settings: Settings) -> Check:
     """Of the reference's settings, only those that choose its ends count."""
-    theirs = stated_for(reference, settings)
+    files = locate_model(reference), locate_model(model)
+    theirs = settings.for_model(files[0].location)
     ends = ModelSettings(inputs=theirs.inputs, outputs=theirs.outputs, alternative=theirs.alternative)
-    return Check(reference, model, stated, ends, (locate_model(reference), locate_model(model)))
+    return Check(reference, model, stated, ends, files)
 
 
 def run_check(pool: Pool, check: Check, settings: Settings, say: Callable[[str], None] | None = None) -> Verification:
