@@ -68,7 +68,7 @@ def _may_have_any(graphs: Sequence[Graph], entries: Sequence[Ends]) -> bool:
     outputs = (graphs[ends.graph].tensors[index] for ends in entries for index in ends.outputs.values())
     return (
         any(_READS.fullmatch(op) or _HOLDS_ITS_OWN.fullmatch(op) for op in ops)
-        or (not ops.isdisjoint(_GATHERS) and not all(map(_is_learned, outputs)))
+        or (not ops.isdisjoint(_GATHERS) and not all(map(_holds_reals, outputs)))
         or any(map(_reads_words, graphs))
     )
 
@@ -80,12 +80,12 @@ def _reads_words(graph: Graph) -> bool:
     return not lists.isdisjoint(graph.outputs) or any(not lists.isdisjoint(node.inputs) for node in readers)
 
 
-def _is_learned(tensor: Tensor) -> bool:
+def _holds_reals(tensor: Tensor) -> bool:
     return is_float(tensor.dtype) or tensor.quantization is not None
 
 
 def _is_list(tensor: Tensor) -> bool:
-    return tensor.weights is not None and (elements(tensor.shape) or 0) > 1 and not _is_learned(tensor)
+    return tensor.weights is not None and (elements(tensor.shape) or 0) > 1 and not _holds_reals(tensor)
 
 
 class _Values(Tracer[_Value]):
@@ -96,7 +96,7 @@ class _Values(Tracer[_Value]):
 
     def of_source(self, graph: int, tensor: int) -> _Value:
         described = self.wiring_of(graph).tensors[tensor]
-        content = "" if _is_learned(described) else digest_of(self._labels.content(described))
+        content = "" if _holds_reals(described) else digest_of(self._labels.content(described))
         is_id_list = _is_list(described) and described.dtype != "string" and len(described.shape or ()) == 1
         return _Value(content, (graph, tensor), is_id_list)
 
@@ -114,7 +114,7 @@ class _Values(Tracer[_Value]):
         # The other operands of a parser are the names of features, which are compared as those.
         joined = _joined([*(operands[:1] if "Example" in node.op else operands), *inner])
         return [
-            joined._replace(content="" if _is_learned(tensors[tensor]) else digest_of((node.op, port, joined.content)))
+            joined._replace(content="" if _holds_reals(tensors[tensor]) else digest_of((node.op, port, joined.content)))
             for port, tensor in enumerate(node.outputs)
         ]
 
@@ -206,7 +206,7 @@ class _Using(_Values):
         tensors = self.wiring_of(address[0]).tensors
         return [
             # Ids that only steer a computation, such as positions, are nothing that a caller sees.
-            value._replace(uses=(value.uses | bit) & ~(self._id_lists if _is_learned(tensors[tensor]) else 0))
+            value._replace(uses=(value.uses | bit) & ~(self._id_lists if _holds_reals(tensors[tensor]) else 0))
             for tensor, value in zip(node.outputs, results, strict=False)
         ]
 

@@ -31,7 +31,7 @@ class _Numbering(Generic[_Value]):
 
 
 def drawing_data(report: Report, drawings: list[Drawing]) -> msgspec.Raw:
-    """As JSON, which takes a fifth of the memory."""
+    """As JSON, which takes less memory than its objects."""
     faces, layouts = _Numbering[tuple[Any, ...]](), _Numbering[Layout]()
     graphs = {drawing.index: _graph(drawing, faces, layouts) for drawing in drawings}
     behind = {drawing.index: list(_nodes_behind(drawing)) for drawing in drawings}

@@ -18,7 +18,7 @@ def spelled_rows(rows: Sequence[Sequence[float]]) -> list[str]:
         return [", ".join(map(float32_text, row)) for row in rows]
     short = _shortened(list(chain.from_iterable(rows)))
     spans = pairwise(accumulate(map(len, rows), initial=0))
-    # Six times as fast as `str`.
+    # The encoder spells a whole row in one call, where `str` takes one for each number.
     return [json.encode(short[start:stop])[1:-1].decode().replace(",", ", ") for start, stop in spans]
 
 
