@@ -59,6 +59,9 @@ def make_inputs():
 def prepare():
     if not INT8.exists():
         subprocess.run([sys.executable, "-m", "benchmarks.verifying"], check=True, capture_output=True)
+
+
+def install_peer():
     if not (PEER / "installed").exists():
         venv.create(PEER, with_pip=True)
         subprocess.run([PEER / "bin/pip", "install", "--quiet", "ai-edge-quantizer"], check=True)
@@ -67,6 +70,7 @@ def prepare():
 
 def verify(browser, scratch):
     prepare()
+    install_peer()
     small = (support.FLOAT, support.INT8)
     both_ways("`verify`, a small model on random inputs", reportgen("verify", *small), python(VERIFY, *small))
     few, many = INPUTS / "50.npy", INPUTS / "500.npy"
