@@ -478,23 +478,10 @@ reportgen.wiresOf = (() => {
 "use strict";
 
 reportgen.Painter = (() => {
+  const { shape } = reportgen.core;
   const { HEADER_HEIGHT } = reportgen.layout;
   const LINE_HEIGHT = 14;
   const ACTIVATION_HEIGHT = 18;
-
-  /**
-   * Strings become text nodes, so nothing from a model is ever parsed as markup.
-   * @template {keyof SVGElementTagNameMap} Tag
-   * @param {Tag} tag
-   * @param {Record<string, string | number>} attributes
-   * @param {(Node | string)[]} children
-   */
-  function shape(tag, attributes, ...children) {
-    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const name in attributes) made.setAttribute(name, String(attributes[name]));
-    made.append(...children);
-    return made;
-  }
 
   /** @param {Element} layer @param {Element[]} children */
   function refill(layer, children) {

@@ -45,6 +45,20 @@ reportgen.core = (() => {
   }
 
   /**
+   * The same for SVG.
+   * @template {keyof SVGElementTagNameMap} Tag
+   * @param {Tag} tag
+   * @param {Record<string, string | number>} attributes
+   * @param {(Node | string)[]} children
+   */
+  function shape(tag, attributes, ...children) {
+    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const name in attributes) made.setAttribute(name, String(attributes[name]));
+    made.append(...children);
+    return made;
+  }
+
+  /**
    * An element that our own templates always hold.
    * @template {Element} Kind
    * @param {ParentNode} parent
@@ -236,6 +250,7 @@ reportgen.core = (() => {
 
   return {
     element,
+    shape,
     find,
     withCommas,
     cellContent,

@@ -420,20 +420,12 @@ reportgen.Table = (() => {
 /** @typedef {{ row: HTMLTableRowElement, cells: HTMLTableCellElement[], at: number[] }} Dot */
 
 reportgen.Chart = (() => {
-  const { find, withCommas } = reportgen.core;
+  const { find, shape, withCommas } = reportgen.core;
   const RADIUS = 5;
   const LETTER_WIDTH = 6.2;
   const LINE_HEIGHT = 13;
   const MOST_LABELS = 120;
   const TICK_SPACING = [80, 44];
-
-  /** @param {string} tag @param {Record<string, string | number>} attributes @param {(Node | string)[]} children */
-  function shape(tag, attributes, ...children) {
-    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-    made.append(...children);
-    return made;
-  }
 
   /**
    * The part of an axis that holds these places, spread over so many pixels.
